@@ -1,0 +1,1 @@
+"""Incremental models over columns of events. They know nothing of Kafka, Redis, files or the wall clock."""

@@ -1,0 +1,132 @@
+"""Events as columns, one class for each input stream.
+
+Times are seconds since the epoch. A missing number is NaN and a missing text is None.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields
+from functools import cache
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Flags = NDArray[np.bool_]
+Texts = NDArray[np.object_]
+
+DEFAULT_REGION = "default"
+EVERY_REGION = ""
+"""The region of a deletion that names none."""
+
+_DTYPES = {Floats: np.float64, Flags: np.bool_, Texts: np.object_}
+
+
+def optional(fill: object) -> Any:
+    """Declare a column that `Batch.of` fills when it is not given."""
+    return field(metadata={"fill": fill})
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Events in the order of their arrival, which need not be that of their times."""
+
+    time: Floats
+    clock: Floats
+    """The stream's clock at each event: the newest time of any key so far. It never goes back."""
+
+    @classmethod
+    def of(cls, **columns: Any) -> Self:
+        """Build a batch from lists or arrays. A single value stands for a whole column.
+
+        >>> Readings.of(sensor="soil", time=[60, 0], value=[1.5, None]).clock.tolist()
+        [60.0, 60.0]
+        """
+        time = np.asarray(columns["time"], np.float64)
+        given = cls.fills() | {"clock": np.maximum.accumulate(time)} | columns
+        dtypes, arrays = cls.dtypes(), {}
+        for name, values in given.items():
+            if name not in dtypes:
+                raise TypeError(f"{cls.__name__} has no column {name!r}")
+            arrays[name] = np.empty(len(time), dtypes[name])
+            arrays[name][:] = values
+        return cls(**arrays)
+
+    @classmethod
+    @cache
+    def dtypes(cls) -> dict[str, type[np.generic]]:
+        return {column.name: _DTYPES[column.type] for column in fields(cls)}  # type: ignore[index, misc]
+
+    @classmethod
+    @cache
+    def fills(cls) -> dict[str, Any]:
+        return {column.name: column.metadata["fill"] for column in fields(cls) if column.metadata}
+
+    @classmethod
+    def concat(cls, batches: Sequence[Self]) -> Self:
+        if len(batches) == 1:
+            return batches[0]
+        return cls(*(np.concatenate([getattr(batch, name) for batch in batches]) for name in cls.dtypes()))
+
+    def __len__(self) -> int:
+        return len(self.time)
+
+    def __getitem__(self, rows: slice | Ints | Flags) -> Self:
+        return type(self)(*(getattr(self, name)[rows] for name in self.dtypes()))
+
+
+@dataclass(frozen=True)
+class Readings(Batch):
+    sensor: Texts
+    value: Floats
+
+
+@dataclass(frozen=True)
+class RegionalBatch(Batch):
+    region: Texts = optional(DEFAULT_REGION)
+
+
+@dataclass(frozen=True)
+class Positions(RegionalBatch):
+    vehicle: Texts
+    lat: Floats
+    lon: Floats
+    occupied: Flags
+
+
+@dataclass(frozen=True)
+class Trips(RegionalBatch):
+    """`time` is the end of the trip."""
+
+    start: Floats
+    from_lat: Floats
+    from_lon: Floats
+    to_lat: Floats
+    to_lon: Floats
+    vehicle: Texts = optional(None)
+
+
+@dataclass(frozen=True)
+class Checkins(RegionalBatch):
+    category: Texts
+    lat: Floats
+    lon: Floats
+    venue: Texts = optional(None)
+    user: Texts = optional(None)
+    name: Texts = optional(None)
+    rating: Floats = optional(np.nan)
+    text: Texts = optional(None)
+
+
+@dataclass(frozen=True)
+class Tweets(RegionalBatch):
+    """A deletion has an `id` and an empty `text`."""
+
+    text: Texts
+    id: Texts = optional(None)
+    user: Texts = optional(None)
+    lat: Floats = optional(np.nan)
+    lon: Floats = optional(np.nan)
+    repost: Flags = optional(False)
+    deleted: Flags = optional(False)

@@ -1,0 +1,1 @@
+"""Live models on Kafka topics, with their state in Redis."""

@@ -23,11 +23,6 @@ EVERY_REGION = ""
 _DTYPES = {Floats: np.float64, Flags: np.bool_, Texts: np.object_}
 
 
-def optional(fill: object) -> Any:
-    """Declare a column that `Batch.of` fills when it is not given."""
-    return field(metadata={"fill": fill})
-
-
 @dataclass(frozen=True)
 class Batch:
     """Events in the order of their arrival, which need not be that of their times."""
@@ -38,7 +33,7 @@ class Batch:
 
     @classmethod
     def of(cls, **columns: Any) -> Self:
-        """Build a batch from lists or arrays. A single value stands for a whole column.
+        """Build a batch from lists or arrays. A single value stands for a column, as does a field's `fill`.
 
         >>> Readings.of(sensor="soil", time=[60, 0], value=[1.5, None]).clock.tolist()
         [60.0, 60.0]
@@ -56,7 +51,7 @@ class Batch:
     @classmethod
     @cache
     def dtypes(cls) -> dict[str, type[np.generic]]:
-        return {column.name: _DTYPES[column.type] for column in fields(cls)}  # type: ignore[index, misc]
+        return {column.name: _DTYPES[column.type] for column in fields(cls)}  # type: ignore[index]
 
     @classmethod
     @cache
@@ -84,7 +79,7 @@ class Readings(Batch):
 
 @dataclass(frozen=True)
 class RegionalBatch(Batch):
-    region: Texts = optional(DEFAULT_REGION)
+    region: Texts = field(metadata={"fill": DEFAULT_REGION})
 
 
 @dataclass(frozen=True)
@@ -104,7 +99,7 @@ class Trips(RegionalBatch):
     from_lon: Floats
     to_lat: Floats
     to_lon: Floats
-    vehicle: Texts = optional(None)
+    vehicle: Texts = field(metadata={"fill": None})
 
 
 @dataclass(frozen=True)
@@ -112,11 +107,11 @@ class Checkins(RegionalBatch):
     category: Texts
     lat: Floats
     lon: Floats
-    venue: Texts = optional(None)
-    user: Texts = optional(None)
-    name: Texts = optional(None)
-    rating: Floats = optional(np.nan)
-    text: Texts = optional(None)
+    venue: Texts = field(metadata={"fill": None})
+    user: Texts = field(metadata={"fill": None})
+    name: Texts = field(metadata={"fill": None})
+    rating: Floats = field(metadata={"fill": np.nan})
+    text: Texts = field(metadata={"fill": None})
 
 
 @dataclass(frozen=True)
@@ -124,9 +119,9 @@ class Tweets(RegionalBatch):
     """A deletion has an `id` and an empty `text`."""
 
     text: Texts
-    id: Texts = optional(None)
-    user: Texts = optional(None)
-    lat: Floats = optional(np.nan)
-    lon: Floats = optional(np.nan)
-    repost: Flags = optional(False)
-    deleted: Flags = optional(False)
+    id: Texts = field(metadata={"fill": None})
+    user: Texts = field(metadata={"fill": None})
+    lat: Floats = field(metadata={"fill": np.nan})
+    lon: Floats = field(metadata={"fill": np.nan})
+    repost: Flags = field(metadata={"fill": False})
+    deleted: Flags = field(metadata={"fill": False})

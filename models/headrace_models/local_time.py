@@ -34,4 +34,5 @@ def local_seconds(times: Floats, timezone: str) -> Floats:
     if timezone == "UTC":
         return times
     quarters, which = np.unique(times // _QUARTER_HOUR, return_inverse=True)
-    return times + np.array([_offset(timezone, int(quarter)) for quarter in quarters])[which]
+    offsets: Floats = np.array([_offset(timezone, int(quarter)) for quarter in quarters])[which]
+    return times + offsets

@@ -140,5 +140,5 @@ def _joined(pages: dict[str, bytes]) -> Any:
 def _dtype(description: str | list[Any]) -> np.dtype[Any]:
     if isinstance(description, str):
         return np.dtype(description)
-    columns = [(name, _dtype(kind).str, *map(tuple, shape)) for name, kind, *shape in description]
+    columns: Any = [(name, _dtype(kind).str, *map(tuple, shape)) for name, kind, *shape in description]
     return np.lib.format.descr_to_dtype(columns)

@@ -1,0 +1,24 @@
+"""Forecasts, fills, faults and alerts from sensor readings."""
+
+from headrace.pipelines import Pipeline
+from headrace_models.sensors import (
+    Alert,
+    Fault,
+    Fill,
+    Forecast,
+    SensorAnswer,
+    SensorQuery,
+    Sensors,
+    SensorSettings,
+)
+
+pipeline = Pipeline(
+    name="sensors",
+    streams=("readings",),
+    key="sensor",
+    model=Sensors,
+    settings=SensorSettings,
+    query=SensorQuery,
+    answer=SensorAnswer,
+    results=(Forecast, Fill, Fault, Alert),
+)

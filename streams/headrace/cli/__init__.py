@@ -1,0 +1,33 @@
+"""The `headrace` command. Commands import what they need when they run, so that `--help` is quick."""
+
+import os
+import sys
+
+import typer
+
+from headrace.cli import offline
+from headrace.errors import HeadraceError
+from headrace.terminal import printable
+
+app = typer.Typer(
+    help="Live forecasts, patterns, events and suggestions from Kafka topics.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (offline.run,):
+    app.command()(command)
+
+
+@app.callback()
+def _group() -> None:
+    pass
+
+
+def main() -> None:
+    sys.path.append(os.getcwd())  # For pipelines of one's own.
+    try:
+        app()
+    except HeadraceError as error:
+        sys.exit(f"headrace: {printable(str(error))}")

@@ -1,0 +1,1 @@
+"""From what users have, on topics and in files, to batches of events."""

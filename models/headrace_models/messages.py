@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from typing import Annotated, Any
 
-import msgspec
 from msgspec import Meta, Struct
 from numpy.typing import NDArray
 
@@ -106,9 +105,3 @@ class Measure:
     model: float
     baseline: float | None = None
     baseline_name: str = ""
-
-
-def changed_fields(old: dict[str, Any], new: Settings) -> list[str]:
-    """The names of the settings that differ from their stored values."""
-    now = msgspec.json.decode(msgspec.json.encode(new))
-    return [name for name in now if name in old and old[name] != now[name]]

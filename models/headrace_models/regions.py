@@ -28,6 +28,9 @@ class Regions(Model):
         self._unshown: set[str] = set()
         self._shown: dict[str, Mapping[str, Struct]] = {}
 
+    def names(self) -> list[str]:
+        return list(self._models)
+
     def learn(self, batch: RegionalBatch) -> Outcome:
         total = Outcome()
         for region, rows in self._split(batch, total).items():

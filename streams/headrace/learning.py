@@ -22,7 +22,7 @@ def single_model(pipeline: Pipeline, config: Config, region: str | None = None) 
 
 
 def new_model(pipeline: Pipeline, config: Config) -> Model:
-    """A new model for a whole shard. Faulty settings of any region are refused here, not at its first event."""
+    """A new model for a whole shard. A region's faulty settings are refused here, not at its first event."""
     if pipeline.key != "region":
         return single_model(pipeline, config)
     make = partial(single_model, pipeline, config)

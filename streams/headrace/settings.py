@@ -1,6 +1,7 @@
 """Settings from `headrace.toml`, `HEADRACE_*` variables and `--set`, the later winning."""
 
 import logging
+import math
 import os
 import tomllib
 from collections.abc import Iterable
@@ -9,6 +10,7 @@ from datetime import date
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
+import msgspec
 from msgspec import Meta, Struct
 
 from headrace import pipelines
@@ -88,6 +90,21 @@ class Config:
         own = _table(self.tree, "regions", region)
         values |= _among(own, names) | _table(own, pipeline.name)
         return _typed(values, pipeline.settings, f"regions.{region}.{pipeline.name}")
+
+    def emit_from(self) -> float:
+        from headrace.inputs.times import parse_time
+
+        given = self.deployment.emit_from
+        try:
+            return -math.inf if given is None else parse_time(given)
+        except ValueError as error:
+            raise HeadraceError(f"emit_from: {error}") from None
+
+    def redis_stem(self, pipeline: str) -> str:
+        return f"{self.deployment.prefix}:{pipeline}"
+
+    def replace(self, **settings: Any) -> "Config":
+        return Config(msgspec.structs.replace(self.deployment, **settings), self.tree)
 
     def regions(self) -> list[str]:
         """The regions that have settings of their own."""

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from headrace.cli import offline
+from headrace.cli import live, offline, upkeep
 from headrace.errors import HeadraceError
 from headrace.terminal import printable
 
@@ -16,13 +16,12 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (offline.run,):
+for command in (
+    *(live.up, live.replay, live.tail, live.ask, live.status),
+    *(offline.run,),
+    *(upkeep.backup, upkeep.restore, upkeep.reset),
+):
     app.command()(command)
-
-
-@app.callback()
-def _group() -> None:
-    pass
 
 
 def main() -> None:

@@ -18,3 +18,5 @@ Redis = Annotated[str | None, Option("--redis", metavar="URL", help="The Redis s
 DataDir = Annotated[
     str | None, Option("--data-dir", help="Where the private Kafka and Redis keep their data.")
 ]
+Port = Annotated[int | None, Option("--port", help="The port of the page and the API: 6066 by default.")]
+KafkaPort = Annotated[int | None, Option("--kafka-port", help="The private broker's port: 9092 by default.")]

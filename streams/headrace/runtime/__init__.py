@@ -1,0 +1,1 @@
+"""The worker: jobs that take records from Kafka to Kafka exactly once."""

@@ -1,0 +1,147 @@
+"""When a shard's model goes to Redis, and whether what is there may be used."""
+
+import asyncio
+import logging
+import math
+import time
+from typing import Any
+
+import msgspec
+from redis.exceptions import RedisError
+
+from headrace.errors import HeadraceError
+from headrace.learning import new_model
+from headrace.runtime.job import IDLE_SECONDS, Post
+from headrace.tables.checkpoints import LARGEST_CHANGE, Checkpoints, ConflictError, Stamp, size
+from headrace_models.model import Model, Rows
+from headrace_models.regions import Regions
+
+_LEAST_GAP = 1.0
+_CPU_SHARE = 0.07
+_SLOW_SECONDS = 0.01
+log = logging.getLogger(__name__)
+
+
+class Checkpointer:
+    def __init__(self, post: Post, shard: int, life: int) -> None:
+        self._post, self._life, self._name = post, life, (post.pipeline.name, shard)
+        self._checkpoints = Checkpoints(post.store, post.config.redis_stem(post.pipeline.name), shard)
+        self._base: Stamp | None = None
+        """The checkpoint from which the model counts its changes."""
+        self._table_known = False
+        self._tried_at, self._saved_at = time.monotonic() - _LEAST_GAP, time.monotonic()
+        self._cost = math.inf
+        self.stored_bytes = 0
+        self.trouble: str | None = None
+
+    async def restore(self, committed: int) -> tuple[Model, Stamp | None]:
+        model = await asyncio.to_thread(new_model, self._post.pipeline, self._post.config)
+        if saved := await self._checkpoints.load():
+            self._base, rows = saved
+            self._check(self._base, committed)
+            await asyncio.to_thread(model.restore, rows)
+        return model, self._base
+
+    def _check(self, stamp: Stamp, committed: int) -> None:
+        pipeline = self._post.pipeline
+        reset = f"stop the workers and run `headrace reset {pipeline.name}`"
+        if not stamp.belongs_to(self._life, committed):
+            raise HeadraceError(
+                "Its state in Redis does not belong to the history in Kafka. Join the right servers, or "
+                f"{reset}, "
+                "with --keep to adopt that state."
+            )
+        if stamp.state_format != pipeline.model.state_format:
+            raise HeadraceError(
+                f"Its state has the format {stamp.state_format}, and this version reads "
+                f"{pipeline.model.state_format}. "
+                f"Run the version that wrote it, or {reset}."
+            )
+        for region, stored in stamp.fixed_settings.items():
+            now = self._fixed_settings(region)
+            if changes := [
+                f"{name} (was {old}, now {now[name]})"
+                for name, old in stored.items()
+                if now.get(name, old) != old
+            ]:
+                raise HeadraceError(
+                    f"These settings shape the stored state and have changed: {', '.join(changes)}. "
+                    f"Put them back, or {reset}."
+                )
+
+    def _fixed_settings(self, region: str) -> dict[str, Any]:
+        pipeline = self._post.pipeline
+        values = msgspec.json.decode(msgspec.json.encode(self._post.config.pipeline(pipeline, region)))
+        return {name: values[name] for name in pipeline.model.fixed_settings}
+
+    def due_in(self, events: int) -> float:
+        """Seconds until the next checkpoint, or until the next look at whether Redis still has the last."""
+        changed = not self._base or self._base.events != events or not self._table_known
+        # The worker's checkpoints together get a fixed share of its time.
+        gap = max(_LEAST_GAP, sum(self._post.checkpoint_costs.values()) / _CPU_SHARE)
+        gap = gap if changed and not self.trouble else max(gap, IDLE_SECONDS)
+        return max(0, self._tried_at + gap - time.monotonic())
+
+    def age(self, events: int) -> float:
+        """For how long Redis has lacked some of what the model knows."""
+        return (
+            0 if self._base and self._base.events == events else round(time.monotonic() - self._saved_at, 1)
+        )
+
+    async def keep(self, model: Model, position: int, events: int, now: bool) -> bool:
+        """Checkpoint if it is time to. A failure costs nothing but a longer replay, so the shard goes on."""
+        if not now and self.due_in(events) > 0.01:
+            return False
+        try:
+            await self._save(model, position, events)
+            self.trouble, self._saved_at = None, time.monotonic()
+        except (RedisError, ConflictError) as error:
+            if not self.trouble:
+                log.warning("%s shard %d cannot checkpoint, and will try again: %r", *self._name, error)
+            self.trouble = f"cannot checkpoint: {error!r}"[:300]
+        self._tried_at = time.monotonic()
+        return not self.trouble
+
+    async def _save(self, model: Model, position: int, events: int) -> None:
+        found = await self._checkpoints.stamp()
+        intact = found is not None and found == self._base
+        if found and (found.life, found.position) > (self._life, position):
+            raise ConflictError("Redis holds a newer checkpoint")
+        if found and intact and found.position == position and self._table_known:
+            self._post.checkpoint_costs.pop(self._name, None)
+            return
+        self._base = None  # Taking the changes clears them, so a failure from here on calls for all rows.
+        began, whole_table = time.process_time(), not (intact and self._table_known)
+        rows = await self._rows(model, not intact)
+        if intact and size(rows.values()) > LARGEST_CHANGE:
+            rows, intact = await self._rows(model, True), False
+        table = {
+            key: None if entry is None else msgspec.json.encode(entry)
+            for key, entry in model.table(whole_table).items()
+        }
+        regions = model.names() if isinstance(model, Regions) else [""]
+        stamp = Stamp(
+            life=self._life,
+            position=position,
+            events=events,
+            state_format=self._post.pipeline.model.state_format,
+            fixed_settings={region: self._fixed_settings(region) for region in regions},
+        )
+        self._cost = time.process_time() - began + _sending_seconds(rows) + _sending_seconds(table)
+        self._post.checkpoint_costs[self._name] = self._cost
+        await self._checkpoints.save(stamp, found, rows, not intact, table, whole_table)
+        self._base, self._table_known = stamp, True
+        self.stored_bytes = await self._checkpoints.bytes_used()
+
+    async def _rows(self, model: Model, everything: bool) -> Rows:
+        """Nothing changes the model meanwhile, so a large one can be read on a thread while queries go on."""
+        return (
+            await asyncio.to_thread(model.rows, everything)
+            if self._cost > _SLOW_SECONDS
+            else model.rows(everything)
+        )
+
+
+def _sending_seconds(rows: Rows) -> float:
+    """An estimate: other jobs run while the rows are sent, so it cannot be timed."""
+    return 3e-6 * len(rows) + 2e-9 * size(rows.values())

@@ -1,0 +1,230 @@
+"""Intake: reads a pipeline's input topics, checks and orders their records, and sends them to the shards."""
+
+import asyncio
+import dataclasses
+import math
+import time
+
+import numpy as np
+from aiokafka import TopicPartition
+
+from headrace import metrics
+from headrace.errors import HeadraceError
+from headrace.inputs.decoding import Decoder
+from headrace.inputs.times import parse_time
+from headrace.kafka.reader import EARLIEST, LATEST, Fetched, OutOfRangeError
+from headrace.kafka.topics import input_topic
+from headrace.kafka.writer import Outbox
+from headrace.queries import error_line, parse_query, query_id
+from headrace.routing import shard_of, shards_of
+from headrace.runtime import blocks, merge
+from headrace.runtime.advice import Advice
+from headrace.runtime.blocks import Question, Tick, Traced
+from headrace.runtime.job import IDLE_SECONDS, Fetch, Job
+from headrace.runtime.merge import Lane
+from headrace.runtime.progress import INTAKE, IntakeProgress
+from headrace.runtime.rejections import rejection
+from headrace_models.batches import EVERY_REGION
+from headrace_models.messages import QueryError
+from headrace_models.model import Model
+
+_ROUND_SECONDS = 0.05
+"""The least time between commits. They cost as much as a few hundred events, in every shard."""
+_ROUND_BYTES = 4 << 20
+_DECODE_RECORDS = 4096
+_TICK_SECONDS = 2.0
+_METADATA_SECONDS = 4.0
+
+
+class Intake(Job[IntakeProgress]):
+    kind = "intake"
+    progress_type = IntakeProgress
+    first_journal = INTAKE
+
+    async def restore(self) -> None:
+        config = self.post.config
+        self._streams = {input_topic(config, stream): stream for stream in self.pipeline.streams}
+        self._decoders = {
+            topic: Decoder(stream, config.input(stream)) for topic, stream in self._streams.items()
+        }
+        self._lanes: dict[TopicPartition, Lane] = {}
+        self._questions: dict[TopicPartition, Fetched] = {}
+        self._barrier: dict[TopicPartition, int] = {}
+        self._advice = Advice(self.pipeline.name)
+        self._has_timeouts = self.pipeline.model.advance is not Model.advance
+        self._told: float | None = None
+        self._round_at = self._told_at = self._metadata_at = 0.0
+        self._heard_at = time.monotonic()
+        self._produced = math.inf
+        self.progress.sent = self.progress.sent or [0] * self.post.shards
+        await self._find_partitions()
+
+    async def _find_partitions(self) -> None:
+        self._metadata_at = time.monotonic()
+        for topic in [self.topics.queries, *self._streams]:
+            known, partitions = self.progress.positions, self.reader.partitions(topic)
+            if new := [partition for partition in partitions if partition not in known]:
+                # All of a partition that is added later is new.
+                start = self._start(topic) if len(new) == len(partitions) else EARLIEST
+                self.progress.move(await self.reader.offsets(new, start))
+        for partition, position in self.progress.positions.items():
+            if partition.topic in self._streams and partition not in self._lanes:
+                self._lanes[partition] = Lane(position)
+
+    def _start(self, topic: str) -> int:
+        if topic not in self._streams:
+            return EARLIEST
+        options = self.post.config.input(self._streams[topic])
+        named = {"earliest": EARLIEST, "latest": LATEST}.get(options.start)
+        return named or max(0, int(parse_time(options.start, options.input_timezone) * 1000))
+
+    async def fetch(self) -> Fetch:
+        behind = any(lane.more or lane.held for lane in self._lanes.values())
+        if not behind:
+            await asyncio.sleep(self._round_at + _ROUND_SECONDS - time.monotonic())
+        if time.monotonic() - self._metadata_at > _METADATA_SECONDS:
+            await self.reader.client.force_metadata_update()
+            await self._find_partitions()
+        # Queries come first, so the ends of the other partitions cover all that was produced before them.
+        positions = self.progress.positions
+        wanted = {
+            at: positions[at] for at in positions if at.topic == self.topics.queries and not self._questions
+        }
+        wanted |= {partition: lane.fetched for partition, lane in self._lanes.items() if lane.hungry}
+        ticking = self._has_timeouts and (
+            self.progress.delay is not None or self._told != self.progress.clock
+        )
+        wait = 0 if behind else _TICK_SECONDS if ticking else IDLE_SECONDS
+        try:
+            return await self.reader.fetch(wanted, wait, max(_ROUND_BYTES // len(self._lanes), 128 << 10))
+        except OutOfRangeError as error:
+            raise HeadraceError(
+                f"{error} any more, so records were lost unread. To go on without them, stop the workers "
+                "and run "
+                f"`headrace reset {self.pipeline.name} --keep`."
+            ) from None
+
+    async def apply(self, fetch: Fetch, outbox: Outbox) -> None:
+        self._round_at = time.monotonic()
+        for partition, lane in self._lanes.items():
+            lane.more = True
+            if partition in fetch:
+                await self._decode(partition, lane, fetch[partition])
+        until = merge.horizon(self._lanes.values())
+        for topic, stream in self._streams.items():
+            lanes = [lane for partition, lane in self._lanes.items() if partition.topic == topic]
+            if events := merge.take(lanes, until):
+                await self._send(events, stream, topic, outbox)
+            self.reject(
+                outbox, [(reason, record) for lane in lanes for _, reason, record in lane.take_rejections()]
+            )
+        self.progress.move({partition: lane.position for partition, lane in self._lanes.items()})
+        self.lag = sum(max(0, lane.end - lane.position) for lane in self._lanes.values())
+        self._produced = self._produced if self.lag else math.inf
+        self._keep_time(outbox)
+        self._pass_questions(fetch, outbox)
+        self.note, self.ready = self._advice.current(), True
+
+    async def _decode(self, partition: TopicPartition, lane: Lane, fetched: Fetched) -> None:
+        parts, stream = [], self._streams[partition.topic]
+        wants_timestamps = fetched.records and self.post.config.input(stream).time_source == "kafka"
+        for start in range(0, len(fetched.records), _DECODE_RECORDS):
+            records = fetched.records[start : start + _DECODE_RECORDS]
+            values = [record.value for record in records]
+            timestamps = [record.timestamp for record in records] if wants_timestamps else None
+            decoded = self._decoders[partition.topic].decode(values, timestamps, time.time())
+            origins = np.full((len(decoded.source), 2), partition.partition, np.int64)
+            if records[-1].offset - records[0].offset == len(records) - 1:
+                origins[:, 1] = records[0].offset + decoded.source
+            else:
+                origins[:, 1] = np.array([record.offset for record in records])[decoded.source]
+            parts.append(Traced(decoded.batch, origins))
+            for index, reason in sorted(decoded.rejected):
+                offset = records[index].offset
+                lane.rejections.append(
+                    (offset, reason, rejection(self.pipeline.name, reason, partition, offset, values[index]))
+                )
+            self._advice.observe(partition.topic, values, decoded.rejected)
+            self._produced = min(self._produced, (records[0].timestamp or 0) / 1000)
+            await asyncio.sleep(0)
+        lane.add(parts)
+        lane.fetched, lane.end, lane.more = fetched.position, fetched.end, fetched.position < fetched.end
+
+    async def _send(self, events: Traced, stream: str, topic: str, outbox: Outbox) -> None:
+        progress, count = self.progress, self.post.shards
+        clock = np.maximum.accumulate(events.batch.time)
+        clock = clock if progress.clock is None else np.maximum(clock, progress.clock)
+        events = Traced(dataclasses.replace(events.batch, clock=clock), events.origins)
+        delay, live_within = time.time() - events.batch.time.max(), self.post.config.deployment.live_within
+        if delay <= live_within:
+            progress.delay = float(delay)
+        progress.clock, self._heard_at = float(clock[-1]), time.monotonic()
+        progress.read += len(events)
+        metrics.READ.labels(self.pipeline.name, stream).inc(len(events))
+        metrics.LAST_RECORD.labels(self.pipeline.name, stream).set_to_current_time()
+
+        keys = getattr(events.batch, self.pipeline.key).tolist()
+        shards, sent = shards_of(self.pipeline.name, keys, count), list(progress.sent)
+        if self.pipeline.key == "region" and EVERY_REGION in keys:
+            shards[np.array(keys, object) == EVERY_REGION] = -1
+        for shard in range(count):
+            rows = np.flatnonzero((shards == shard) | (shards < 0))
+            if len(rows):
+                own = events if len(rows) == len(events) else events[rows]
+                outbox.add(
+                    self._shard(shard), list(blocks.pack(own, sent[shard], stream, topic, self._produced))
+                )
+                sent[shard] += len(rows)
+                await asyncio.sleep(0)
+        progress.sent = sent
+
+    def _keep_time(self, outbox: Outbox) -> None:
+        """Tell every shard the clock now and then. It runs by itself only once the stream has been live."""
+        progress, now = self.progress, time.monotonic()
+        if not self._has_timeouts or progress.clock is None or now - self._told_at < _TICK_SECONDS / 2:
+            return
+        if progress.delay is not None and not self.lag and now - self._heard_at > _TICK_SECONDS / 2:
+            progress.clock = max(progress.clock, time.time() - max(progress.delay, 0) - _TICK_SECONDS / 2)
+        if progress.clock != self._told:
+            for shard, sent in enumerate(progress.sent):
+                outbox.add(self._shard(shard), [blocks.encode(Tick(sent, progress.clock))])
+            self._told, self._told_at = progress.clock, now
+
+    def _pass_questions(self, fetch: Fetch, outbox: Outbox) -> None:
+        """A query waits for the events that were on their topics when it was read."""
+        if asked := {at: got for at, got in fetch.items() if at.topic == self.topics.queries}:
+            self._questions, self._barrier = asked, {at: lane.end for at, lane in self._lanes.items()}
+        if any(fetched.records for fetched in self._questions.values()) and any(
+            self._lanes[partition].position < end for partition, end in self._barrier.items()
+        ):
+            return
+        for partition, fetched in self._questions.items():
+            for record in fetched.records:
+                try:
+                    query = parse_query(self.pipeline, record.value or b"")
+                except QueryError as error:
+                    reason = f"query: {error}"
+                    outbox.add(
+                        self.results_partition(0), [error_line(query_id(record.value or b""), str(error))]
+                    )
+                    self.reject(
+                        outbox,
+                        [
+                            (
+                                reason,
+                                rejection(self.pipeline.name, reason, partition, record.offset, record.value),
+                            )
+                        ],
+                    )
+                else:
+                    shard = shard_of(
+                        self.pipeline.name, getattr(query, self.pipeline.key, ""), self.post.shards
+                    )
+                    outbox.add(
+                        self._shard(shard), [blocks.encode(Question(self.progress.sent[shard], record.value))]
+                    )
+            self.progress.move({partition: fetched.position})
+        self._questions = {}
+
+    def _shard(self, number: int) -> TopicPartition:
+        return TopicPartition(self.topics.shards, number)

@@ -1,0 +1,89 @@
+"""What intake, shards and the webhook have in common."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import ClassVar, Generic
+
+from aiokafka import TopicPartition
+
+from headrace import metrics
+from headrace.kafka.reader import Fetched, Reader
+from headrace.kafka.topics import Topics, partition_count, rejected_topic
+from headrace.kafka.writer import Outbox
+from headrace.learning import Feeder
+from headrace.pipelines import Pipeline
+from headrace.runtime.progress import P
+from headrace.runtime.rejections import kind_of
+from headrace.settings import Config
+from headrace.tables.connection import Store
+from headrace.tables.reports import Kind
+
+Fetch = Mapping[TopicPartition, Fetched]
+IDLE_SECONDS = 5.0
+SLICE_SECONDS = 0.002
+"""How long a model works before queries and other jobs get their turn."""
+
+
+@dataclass(frozen=True)
+class Post:
+    """Where a job works. It lasts as long as the worker owns the job, through every restore."""
+
+    config: Config
+    pipeline: Pipeline
+    shards: int
+    shard: int | None
+    store: Store
+    checkpoint_costs: dict[tuple[str, int], float]
+    """The worker's CPU seconds for each busy shard's last checkpoint."""
+    feeder: Feeder = field(default_factory=lambda: Feeder(SLICE_SECONDS))
+
+    @cached_property
+    def topics(self) -> Topics:
+        return Topics.of(self.config, self.pipeline.name)
+
+
+class Job(ABC, Generic[P]):
+    """One attempt at a job. After any error it is dropped, with all of its memory, and made anew."""
+
+    kind: ClassVar[Kind]
+    progress_type: type[P]
+    first_journal: ClassVar[int]
+
+    def __init__(self, post: Post, reader: Reader, progress: P) -> None:
+        self.post, self.reader, self.progress = post, reader, progress
+        self.pipeline, self.topics = post.pipeline, post.topics
+        self.ready = False
+        self.lag: int | None = None
+        self.note: str | None = None
+
+    @abstractmethod
+    async def restore(self) -> None:
+        """Get ready to go on from `progress`. A HeadraceError stops the job until an operator acts."""
+
+    @abstractmethod
+    async def fetch(self) -> Fetch:
+        """Wait a few seconds at most for records. It may be cancelled."""
+
+    @abstractmethod
+    async def apply(self, fetch: Fetch, outbox: Outbox) -> None:
+        """Turn records into output, and move `progress` past them."""
+
+    async def committed(self, closing: bool) -> None:
+        """Called whenever Kafka holds the present `progress`."""
+
+    def close(self) -> None:
+        self.ready = False
+
+    def results_partition(self, shard: int) -> TopicPartition:
+        return TopicPartition(
+            self.topics.results, shard % partition_count(self.reader.client, self.topics.results)
+        )
+
+    def reject(self, outbox: Outbox, rejections: list[tuple[str, bytes]]) -> None:
+        """Each is a reason, and the record that `rejection` made for it."""
+        outbox.add(TopicPartition(rejected_topic(self.post.config), 0), [record for _, record in rejections])
+        self.progress.rejected += len(rejections)
+        for reason, _ in rejections:
+            metrics.REJECTED.labels(self.pipeline.name, kind_of(reason)).inc()

@@ -9,13 +9,15 @@ from typing import Any
 import numpy as np
 from aiokafka import TopicPartition
 
+from headrace import pipelines
 from headrace.errors import HeadraceError
 from headrace.kafka import connection as kafka
 from headrace.kafka.reader import EARLIEST, LATEST, Reader
-from headrace.kafka.topics import create, input_topic, partition_count
+from headrace.kafka.topics import Topics, create, input_topic, partition_count
 from headrace.kafka.writer import Writer, open_writer
 from headrace.pipelines import Pipeline
 from headrace.routing import partitions_of, shard_of
+from headrace.runtime.progress import FIRST_SHARD, INTAKE, IntakeProgress, Journal, ShardProgress
 from headrace.servers import discovery
 from headrace.settings import Config
 from headrace.tables import connection as redis
@@ -119,6 +121,26 @@ def first_records(config: Config, stream: str, count: int) -> tuple[list[bytes |
 
     records = asyncio.run(read())
     return [record.value for record in records], [record.timestamp for record in records]
+
+
+async def drained(config: Config, name: str) -> bool:
+    """Whether all that is on a pipeline's input topics has been committed by its shards."""
+    pipeline = pipelines.load(name)
+    topics = Topics.of(config, pipeline.name)
+    async with kafka.connect(config.deployment) as client:
+        reader = Reader(client)
+        inputs = [at for stream in pipeline.streams for at in reader.partitions(input_topic(config, stream))]
+        if not inputs or not partition_count(client, topics.progress):
+            return False
+        ends = await reader.offsets(inputs, LATEST)
+        intake = await Journal(topics, INTAKE, IntakeProgress).read(reader)
+        if not intake or any(intake.positions.get(partition, 0) < end for partition, end in ends.items()):
+            return False
+        shards = [
+            await Journal(topics, FIRST_SHARD + n, ShardProgress).read(reader)
+            for n in range(len(intake.sent))
+        ]
+        return all(shard and shard.read >= sent for shard, sent in zip(shards, intake.sent, strict=True))
 
 
 async def status(config: Config) -> Status:

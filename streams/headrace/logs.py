@@ -37,4 +37,5 @@ def configure(form: str) -> None:
     logging.getLogger("headrace").setLevel(logging.INFO)
     # aiokafka logs every retry as an error. What matters reaches a job, which says it once.
     logging.getLogger("aiokafka").setLevel(logging.CRITICAL)
+    logging.getLogger("headrace.runtime.agents").setLevel(logging.ERROR)  # Faust narrates under this name.
     logging.getLogger("asyncio").addFilter(lambda record: "never retrieved" not in record.getMessage())

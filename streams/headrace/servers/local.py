@@ -28,6 +28,32 @@ _JVM_OPTIONS = [
 _OLD_SERVERS_SECONDS = 25
 
 
+def single_node(address: str, controller: str) -> dict[str, object]:
+    """The properties of a broker that is a whole cluster."""
+    return {
+        "process.roles": "broker,controller",
+        "node.id": 1,
+        "controller.quorum.voters": f"1@{controller}",
+        "controller.listener.names": "CONTROLLER",
+        "listeners": f"PLAINTEXT://{address},CONTROLLER://{controller}",
+        "log.segment.bytes": 256 << 20,
+        "log.cleaner.dedupe.buffer.size": 16 << 20,
+        "offsets.topic.replication.factor": 1,
+        "offsets.topic.num.partitions": 1,
+        "transaction.state.log.replication.factor": 1,
+        "transaction.state.log.min.isr": 1,
+        "transaction.state.log.num.partitions": 2,
+        "transaction.abort.timed.out.transaction.cleanup.interval.ms": 1000,
+        "group.initial.rebalance.delay.ms": 0,
+        "broker.heartbeat.interval.ms": 500,
+        "broker.session.timeout.ms": 4000,  # A restart after a crash waits this long.
+        "num.network.threads": 2,
+        "num.io.threads": 4,
+        "socket.send.buffer.bytes": -1,
+        "socket.receive.buffer.bytes": -1,
+    }
+
+
 class Kafka(Server):
     """One KRaft node. `properties` may be changed before a start."""
 
@@ -36,29 +62,7 @@ class Kafka(Server):
     def __init__(self, folder: Path, port: int = 0) -> None:
         super().__init__(folder, port)
         self.address, controller = f"{LOOPBACK}:{self.port}", f"{LOOPBACK}:{free_port()}"
-        self.properties: dict[str, object] = {
-            "process.roles": "broker,controller",
-            "node.id": 1,
-            "controller.quorum.voters": f"1@{controller}",
-            "controller.listener.names": "CONTROLLER",
-            "listeners": f"PLAINTEXT://{self.address},CONTROLLER://{controller}",
-            "log.dirs": folder / "data",
-            "log.segment.bytes": 256 << 20,
-            "log.cleaner.dedupe.buffer.size": 16 << 20,
-            "offsets.topic.replication.factor": 1,
-            "offsets.topic.num.partitions": 1,
-            "transaction.state.log.replication.factor": 1,
-            "transaction.state.log.min.isr": 1,
-            "transaction.state.log.num.partitions": 2,
-            "transaction.abort.timed.out.transaction.cleanup.interval.ms": 1000,
-            "group.initial.rebalance.delay.ms": 0,
-            "broker.heartbeat.interval.ms": 500,
-            "broker.session.timeout.ms": 4000,  # A restart after a crash waits this long.
-            "num.network.threads": 2,
-            "num.io.threads": 4,
-            "socket.send.buffer.bytes": -1,
-            "socket.receive.buffer.bytes": -1,
-        }
+        self.properties = single_node(self.address, controller) | {"log.dirs": folder / "data"}
 
     def prepare(self) -> list[str]:
         java = [programs.java(), *_JVM_OPTIONS, "-cp", f"{programs.kafka_jars()}/*"]

@@ -27,11 +27,11 @@ def convert(values: Any, kind: type[T]) -> T:
         raise ValueError(f"{path.rstrip('`')}: {problem}" if path else problem) from None
 
 
-def unknown(name: str, known: list[str]) -> str:
+def unknown(name: str, known: list[str], what: str = "setting") -> str:
     """What to tell someone who used a name that does not exist."""
     close = difflib.get_close_matches(name, known, 1)
     advice = f"did you mean {close[0]}?" if close else f"choose from {', '.join(known) or 'none'}"
-    return f"unknown setting {name!r}; {advice}"
+    return f"unknown {what} {name!r}; {advice}"
 
 
 def _prepared(value: Any, kind: inspect.Type, name: str) -> Any:

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from headrace.conversion import convert
-from headrace.inputs.decoding import parse_objects
+from headrace.inputs.parsing import parse_objects
 from headrace.inputs.records import MAX_ID, REGION_PATTERN
 from headrace.inputs.times import parse_time
 from headrace.pipelines import Pipeline

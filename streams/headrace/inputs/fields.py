@@ -7,24 +7,22 @@ from typing import Any, Literal
 
 import msgspec
 import numpy as np
-from msgspec import UNSET
+from msgspec import UNSET, UnsetType
 from numpy.typing import NDArray
 
 from headrace.inputs.options import InputOptions
+from headrace.inputs.parsing import Problems
 from headrace.inputs.records import BATCHES, MAX_ID, RECORDS, Time
 from headrace.inputs.times import parse_times
 
-Problems = dict[int, str]
-"""The reason, as "kind: detail", for each row that cannot be used."""
 Column = tuple[NDArray[Any], Problems]
 Kind = Literal["time", "number", "flag", "id", "text"]
 
 _NOT_AVAILABLE = {"", "na", "n/a", "#n/a", "nan", "null", "none", "\\n", "-"}
 _FLAGS = dict.fromkeys(["true", "t", "yes", "y", "1", "1.0"], True)
 _FLAGS |= dict.fromkeys(["false", "f", "no", "n", "0", "0.0"], False)
-_WITH_COMMA = re.compile(r"[-+]?[\d.]*\d,\d+([eE][-+]?\d+)?")
-_DECIMAL = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
-_STAND_INS = {"time": 0.0, "number": None, "flag": None, "id": None, "text": None}
+_DECIMAL = re.compile(r"[-+]?(\d++\.?\d*+|\.\d++)(e[-+]?\d++)?", re.ASCII)
+_DTYPES = {"number": np.float64, "flag": np.bool_, "id": np.object_, "text": np.object_}
 
 
 @dataclass(frozen=True)
@@ -38,61 +36,82 @@ class Field:
         """From values that are known to be of the field's type."""
         if self.kind == "time":
             seconds, problems = parse_times(values, options.input_timezone, options.time_format)
-            return seconds, {row: f"invalid: {self.name}: {problem}" for row, problem in problems.items()}
+            return seconds, {row: self._reason(values[row], problem) for row, problem in problems.items()}
+        if not self.required and values and values[0] is None and values.count(None) == len(values):
+            return np.array([None], _DTYPES[self.kind]).repeat(len(values)), {}
         if self.kind == "id":
             return self._ids(values)
-        dtype = {"number": np.float64, "flag": np.bool_, "text": np.object_}[self.kind]
-        return np.fromiter(values, dtype, len(values)), {}
+        return np.fromiter(values, _DTYPES[self.kind], len(values)), {}
 
     def _ids(self, values: list[Any]) -> Column:
         problems = {}
-        if int in set(map(type, values)):
+        if _holds_integers(values):
             values = [value if value is None else str(value) for value in values]
-            reason = f"invalid: {self.name}: longer than {MAX_ID} characters"
-            problems = {row: reason for row, value in enumerate(values) if value and len(value) > MAX_ID}
+            if max(map(len, filter(None, values))) > MAX_ID:
+                reason = f"invalid: {self.name}: longer than {MAX_ID} characters"
+                problems = {row: reason for row, value in enumerate(values) if len(value or "") > MAX_ID}
         if not self.required and self.name != "region" and "" in values:
             values = [value or None for value in values]
         return np.fromiter(values, np.object_, len(values)), problems
 
     def read(self, values: list[Any], options: InputOptions) -> Column:
         """From values of any type, as tables and mapped messages hold them. UNSET is an absent one."""
-        if self.kind != "text" and str in set(map(type, values)):
+        if self.kind == "time":
+            return self.column(values, options)
+        types = set(map(type, values))
+        if UnsetType in types and not self.required:
+            values = [None if value is UNSET else value for value in values]
+        if self.kind == "text" and types & {int, float}:
+            values = [str(value) if type(value) in (int, float) else value for value in values]
+        if self.kind in ("number", "flag") and str in types:
             values = [self._typed(value, options) if type(value) is str else value for value in values]
+        if self.kind == "flag" and int in types:
+            values = [bool(value) if value in (0, 1) else value for value in values]
         problems: Problems = {}
         try:
             values = msgspec.convert(values, list[self.type])  # type: ignore[name-defined]
         except msgspec.ValidationError:
-            values = [self._checked(value, row, problems) for row, value in enumerate(values)]
+            values = [self._checked(value, row, problems, options) for row, value in enumerate(values)]
         array, more = self.column(values, options)
         return array, more | problems
 
     def _typed(self, text: str, options: InputOptions) -> Any:
-        bare = text.strip()
-        if self.kind == "id":
-            return text if bare else None
-        if bare.lower() in _NOT_AVAILABLE:
+        """The number or flag that a text spells, or else the text."""
+        bare = text.strip().lower()
+        if bare in _NOT_AVAILABLE:
             return None
         if self.kind == "flag":
-            return _FLAGS.get(bare.lower(), text)
-        if self.kind == "number":
-            if options.decimal_comma:
-                bare = "" if "." in bare else bare.replace(",", ".")
-            return float(bare) if _DECIMAL.fullmatch(bare) else text
-        return text
+            return _FLAGS.get(bare, text)
+        if options.decimal_comma:
+            bare = "" if "." in bare else bare.replace(",", ".")
+        return float(bare) if _DECIMAL.fullmatch(bare) else text
 
-    def _checked(self, value: Any, row: int, problems: Problems) -> Any:
-        if value is UNSET and not self.required:
-            return None
+    def _checked(self, value: Any, row: int, problems: Problems, options: InputOptions) -> Any:
         try:
+            # Tables turn whole numbers into floats where a column has gaps.
             return msgspec.convert(value, self.type, strict=type(value) is str)
         except msgspec.ValidationError as error:
-            if value is UNSET or value is None:
-                problems[row] = f"missing: {self.name}"
-            elif self.kind == "number" and _WITH_COMMA.fullmatch(str(value).strip()):
-                problems[row] = f"invalid: {self.name}: {value[:40]!r} has a comma; set decimal_comma=true"
-            else:
-                problems[row] = f"invalid: {self.name}: {error} ({str(value)[:40]!r})"
-            return _STAND_INS[self.kind]
+            problem = str(error)
+        if type(value) is str and self.kind in ("number", "flag"):
+            problem = f"{value[:40]!r} is not {'a number' if self.kind == 'number' else 'true or false'}"
+            if self.kind == "number" and options.decimal_comma:
+                problem += " with a decimal comma"
+            elif self.kind == "number" and "," in value:
+                problem += "; if the comma marks decimals, set decimal_comma=true"
+        problems[row] = self._reason(value, problem)
+        return None
+
+    def _reason(self, value: Any, problem: str) -> str:
+        absent = value is None or value is UNSET
+        return f"missing: {self.name}" if absent else f"invalid: {self.name}: {problem}"
+
+
+def _holds_integers(values: list[Any]) -> bool:
+    try:
+        "".join(values)  # The quickest way to see that all are texts.
+    except TypeError:
+        return int in set(map(type, values))
+    return False
 
 
 @cache

@@ -1,5 +1,7 @@
 """How one input stream is read."""
 
+import re
+from datetime import UTC, datetime
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
@@ -7,6 +9,7 @@ from msgspec import Meta, Struct
 from headrace_models.local_time import zone
 
 STREAMS = ("readings", "gps", "trips", "checkins", "tweets")
+_SAMPLE = datetime(2001, 2, 3, tzinfo=UTC)
 
 
 class InputOptions(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -25,10 +28,20 @@ class InputOptions(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True
     only: tuple[str, ...] = ()
     html: bool = False
 
+    file_format: Literal["csv", "jsonl", "parquet"] | None = None
     separator: Annotated[str, Meta(pattern=r"^([ -~\t]|tab)$")] | None = None
+    quotes: bool = True
     decimal_comma: bool = False
-    skip_lines: Annotated[int, Meta(ge=0)] = 0
+    skip_lines: Annotated[int, Meta(ge=0, le=1_000_000)] = 0
     encoding: str = "utf-8"
 
     def __post_init__(self) -> None:
         zone(self.input_timezone)
+        try:
+            "x".encode(self.encoding)
+        except LookupError:
+            raise ValueError(f"{self.encoding!r} is not an encoding; use a name like cp1252") from None
+        try:
+            datetime.strptime(_SAMPLE.strftime(self.time_format or "%Y"), self.time_format or "%Y")
+        except (ValueError, re.error) as error:
+            raise ValueError(f"time_format: {error}") from None

@@ -1,10 +1,12 @@
 """Times as users write them, as seconds since the epoch."""
 
+import contextlib
 import re
-from datetime import datetime
+from datetime import UTC, date, datetime, timedelta
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from headrace_models.batches import Floats
 from headrace_models.local_time import zone
@@ -12,10 +14,23 @@ from headrace_models.local_time import zone
 EARLIEST = -2_208_988_800.0  # 1900
 LATEST = 253_402_214_400.0  # The last day of 9999.
 
-_NUMBER = re.compile(r"[-+]?\d+(\.\d*)?([eE]\+?\d\d?)?")
 # Seconds reach the year 5138 before a number is taken for milliseconds, which then begin in 1973.
 _UNIT_BORDERS = np.array([1e11, 1e14, 1e17])
 _PER_SECOND = np.array([1, 1e3, 1e6, 1e9])
+_NUMBER = re.compile(r"[-+]?\d{1,20}(\.\d*)?([eE]\+?\d\d?)?", re.ASCII)
+# `fromisoformat` alone is too willing: it reads 10.30 as ten o'clock.
+_ISO = re.compile(
+    r"\d{4}-?\d\d-?\d\d([Tt ]\d\d:?\d\d(:?\d\d([.,]\d+)?)?)?(?P<zone>(?(1) ?([Zz]|UTC|[-+]\d\d(:?\d\d)?)|))?",
+    re.ASCII,
+)
+
+_WIDTH = 36  # One more than the longest shape, so that a text which was cut has none of them.
+_AS_ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
+_ISO_SHAPE = re.compile(rb"(0000-00-00[T ]00:00:00(?:\.0{1,9})?)(Z|[-+]00:00|)")
+_NUMBER_SHAPE = re.compile(rb"0{1,20}(\.0{1,9})?")
+_MOST_SHAPES = 16
+_SHORTEST_COLUMN = 12  # Below this, numpy's overhead exceeds its gain.
+_QUARTER_HOUR = 900
 
 
 def parse_time(value: Any, timezone: str = "UTC", time_format: str | None = None) -> float:
@@ -25,10 +40,12 @@ def parse_time(value: Any, timezone: str = "UTC", time_format: str | None = None
     """
     if isinstance(value, datetime):
         seconds = _of_datetime(value, timezone)
-    elif isinstance(value, str):
-        seconds = _of_text(value.strip(), timezone, time_format)
+    elif isinstance(value, date):
+        seconds = _of_text(value.isoformat(), timezone, None)
+    elif isinstance(value, str) or (time_format and type(value) is int):
+        seconds = _of_text(str(value).strip(), timezone, time_format)
     elif type(value) is not bool and isinstance(value, int | float) and abs(value) < 1e20:
-        seconds = _of_text(f"{value:.0f}", timezone, time_format) if time_format else _of_number(value)
+        seconds = float(value if abs(value) < _UNIT_BORDERS.item(0) else _of_numbers(np.float64(value)))
     else:
         raise ValueError(f"{str(value)[:40]} is not a time")
     if not EARLIEST <= seconds <= LATEST:
@@ -36,31 +53,133 @@ def parse_time(value: Any, timezone: str = "UTC", time_format: str | None = None
     return seconds
 
 
-def parse_times(values: list[Any], timezone: str, time_format: str | None) -> tuple[Floats, dict[int, str]]:
-    """`parse_time` for a column, with the problem of each row that has one."""
-    seconds, problems = np.zeros(len(values)), {}
-    for row, value in enumerate(values):
-        try:
-            seconds[row] = parse_time(value, timezone, time_format)
-        except ValueError as error:
-            problems[row] = str(error)
-    return seconds, problems
-
-
-def _of_number(number: float) -> float:
-    return float(number / _PER_SECOND[_UNIT_BORDERS.searchsorted(abs(number), "right")])
-
-
-def _of_datetime(moment: datetime, timezone: str) -> float:
-    return (moment if moment.tzinfo else moment.replace(tzinfo=zone(timezone))).timestamp()
+def _of_numbers(numbers: Any) -> Any:
+    return numbers / _PER_SECOND[_UNIT_BORDERS.searchsorted(abs(numbers), "right")]
 
 
 def _of_text(text: str, timezone: str, time_format: str | None) -> float:
-    if not time_format and _NUMBER.fullmatch(text):
-        return _of_number(float(text))
     try:
-        moment = datetime.strptime(text, time_format) if time_format else datetime.fromisoformat(text)
+        if time_format:
+            moment = datetime.strptime(text, time_format)
+        elif match := _ISO.fullmatch(text):
+            suffix = match["zone"] or ""
+            moment = datetime.fromisoformat(
+                text.removesuffix(suffix) + suffix.strip().upper().replace("UTC", "Z")
+            )
+        elif _NUMBER.fullmatch(text):
+            return float(_of_numbers(float(text)))
+        else:
+            raise ValueError
     except ValueError:
-        wanted = f"in the time_format {time_format}" if time_format else "ISO 8601; set time_format"
-        raise ValueError(f"{text[:40]!r} is not {wanted}") from None
+        wanted = f"the time_format {time_format!r}"
+        wanted = wanted if time_format else "ISO 8601; set time_format, as in '%d/%m/%Y %H:%M'"
+        raise ValueError(f"{text[:40]!r} does not follow {wanted}") from None
     return _of_datetime(moment, timezone)
+
+
+def _of_datetime(moment: datetime, timezone: str) -> float:
+    if moment.tzinfo:
+        return moment.timestamp()
+    if (offset := _only_offset(moment, timezone)) is None:
+        raise ValueError(f"{moment} comes twice or never in {timezone}, as clocks change; give its offset")
+    return (moment - datetime(1970, 1, 1) - offset).total_seconds()
+
+
+def _only_offset(moment: datetime, timezone: str) -> timedelta | None:
+    if timezone == "UTC":
+        return timedelta()
+    offset_at = zone(timezone).utcoffset
+    offset = offset_at(moment.replace(fold=0))
+    return offset if offset == offset_at(moment.replace(fold=1)) else None
+
+
+def parse_times(values: list[Any], timezone: str, time_format: str | None) -> tuple[Floats, dict[int, str]]:
+    """`parse_time` for a column, with the problem of each row that has one."""
+    if time_format or len(values) < _SHORTEST_COLUMN:
+        seconds, unread = np.zeros(len(values)), list(range(len(values)))
+    else:
+        seconds = _of_usual_forms(values, timezone)
+        unread = (~((seconds >= EARLIEST) & (seconds <= LATEST))).nonzero()[0].tolist()
+    problems = {}
+    for row in unread:
+        try:
+            seconds[row] = parse_time(values[row], timezone, time_format)
+        except ValueError as error:
+            seconds[row], problems[row] = 0, str(error)
+    return seconds, problems
+
+
+def _of_usual_forms(values: list[Any], timezone: str) -> Floats:
+    """Read at once what can be. The rest is NaN."""
+    with contextlib.suppress(TypeError, ValueError):
+        return _of_texts(_fixed_width(values), timezone)
+    with contextlib.suppress(OverflowError):
+        if set(map(type, values)) <= {int, float}:
+            return _of_many_numbers(values)
+    texts = [one if type(one) is str and one.isascii() and "\0" not in one else "" for one in values]
+    numbers = [one if type(one) in (int, float) and abs(one) < 1e20 else np.nan for one in values]
+    return np.fmax(_of_texts(_fixed_width(texts), timezone), _of_many_numbers(numbers))
+
+
+def _of_many_numbers(values: list[Any]) -> Floats:
+    numbers = np.fromiter(values, np.float64, len(values))
+    return (
+        numbers
+        if abs(numbers).max() < _UNIT_BORDERS[0]
+        else np.where(abs(numbers) < 1e20, _of_numbers(numbers), np.nan)
+    )
+
+
+def _fixed_width(values: list[str]) -> NDArray[np.bytes_]:
+    """Raises TypeError or ValueError unless all are texts in ASCII."""
+    joined, width = "\0".join(values).encode("ascii") + b"\0", len(values[0]) + 1
+    is_end = np.frombuffer(joined, np.uint8) == 0
+    if np.count_nonzero(is_end) != len(values):
+        raise ValueError("a text holds NUL, which numpy would drop")
+    if width <= _WIDTH and len(joined) == width * len(values) and is_end[width - 1 :: width].all():
+        return np.frombuffer(joined, f"S{width}")
+    return np.array(values, f"S{_WIDTH}")
+
+
+def _of_texts(texts: NDArray[np.bytes_], timezone: str) -> Floats:
+    """Texts that differ only in their digits have one shape, and are read together."""
+    shapes = np.frombuffer(texts.tobytes().translate(_AS_ZEROS), texts.dtype)
+    seconds, unseen = np.full(len(texts), np.nan), np.ones(len(texts), np.bool_)
+    for _ in range(_MOST_SHAPES):
+        shape = shapes[unseen.argmax()]
+        rows = shapes == shape
+        alike = texts if rows.all() else texts[rows]
+        with contextlib.suppress(ValueError):  # Such as a 13th month.
+            if match := _ISO_SHAPE.fullmatch(shape):
+                seconds[rows] = _of_one_shape(alike, len(match[1]), match[2], timezone)
+            elif _NUMBER_SHAPE.fullmatch(shape):
+                seconds[rows] = _of_numbers(alike.astype(np.float64))
+        unseen &= ~rows
+        if not unseen.any():
+            break
+    return seconds
+
+
+def _of_one_shape(texts: NDArray[np.bytes_], length: int, suffix: bytes, timezone: str) -> Floats:
+    shown = texts.astype(f"S{length}").astype("datetime64[us]").view(np.int64)
+    if suffix == b"Z" or (not suffix and timezone == "UTC"):
+        return shown / 1e6
+    if suffix:
+        digits = texts.view(np.uint8).reshape(len(texts), -1)[:, length : length + 6].astype(np.int64) - ord(
+            "0"
+        )
+        hours, minutes = digits[:, 1] * 10 + digits[:, 2], digits[:, 4] * 10 + digits[:, 5]
+        offsets = np.where((hours < 24) & (minutes < 60), hours * 3600 + minutes * 60, np.nan)
+        offsets *= -1 if suffix.startswith(b"-") else 1
+    else:
+        quarters, which = np.unique(shown // (_QUARTER_HOUR * 10**6), return_inverse=True)
+        offsets = np.array([_offset_of_quarter(quarter, timezone) for quarter in quarters.tolist()])[which]
+    seconds: Floats = (shown - offsets * 1e6) / 1e6
+    return seconds
+
+
+def _offset_of_quarter(quarter: int, timezone: str) -> float:
+    """NaN unless one offset holds all through that quarter of an hour on the local clock."""
+    start = datetime.fromtimestamp(quarter * _QUARTER_HOUR, UTC).replace(tzinfo=None)
+    first, last = _only_offset(start, timezone), _only_offset(start + timedelta(seconds=899), timezone)
+    return first.total_seconds() if first is not None and first == last else np.nan

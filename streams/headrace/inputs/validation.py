@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from headrace.inputs.fields import Column, Problems
+from headrace.inputs.fields import Column
+from headrace.inputs.parsing import Problems
 from headrace.inputs.records import BATCHES, REGION_PATTERN
 from headrace_models.batches import DEFAULT_REGION, EVERY_REGION, Batch, Flags, Ints, Texts
-from headrace_models.messages import MINUTE, utc
+from headrace_models.messages import MINUTE
 
 MAX_AHEAD = 10 * MINUTE
 _REGION = re.compile(REGION_PATTERN)
@@ -35,9 +36,7 @@ def assemble(
     problems: Problems = {}
     for _, found in reversed(columns.values()):
         problems |= found
-    for row in (arrays["time"] > now + MAX_AHEAD).nonzero()[0].tolist():
-        when = utc(arrays["time"][row])
-        problems.setdefault(row, f"future: {when:%Y-%m-%dT%H:%M:%SZ} is more than ten minutes ahead")
+    _note(problems, arrays["time"] > now + MAX_AHEAD, "future: dated more than ten minutes from now")
     if stream == "trips":
         _note(problems, arrays["time"] < arrays["start"], "invalid: the trip ends before it starts")
     if stream == "tweets":
@@ -45,7 +44,7 @@ def assemble(
     if "region" in arrays:
         arrays["region"] = _regions(arrays["region"], arrays.get("deleted"), problems)
     if problems:
-        rejected = rejected | {int(source[row]): problems[row] for row in sorted(problems, reverse=True)}
+        rejected = rejected | {source.item(row): problems[row] for row in sorted(problems, reverse=True)}
         kept = ~np.isin(source, source[list(problems)])
         arrays, source = {name: array[kept] for name, array in arrays.items()}, source[kept]
     batch = BATCHES[stream](clock=np.maximum.accumulate(arrays["time"]), **arrays)
@@ -72,9 +71,10 @@ def _check_tweets(arrays: dict[str, NDArray[Any]], problems: Problems) -> None:
 
 
 def _regions(regions: Texts, deleted: Flags | None, problems: Problems) -> Texts:
-    distinct = set(regions.tolist())
+    names = regions.tolist()
+    distinct = set(names[:1] if names and names.count(names[0]) == len(names) else names)
     if faulty := {region for region in distinct if region is not None and not _REGION.fullmatch(region)}:
-        rows = np.array([region in faulty for region in regions])
+        rows = np.array([region in faulty for region in names])
         _note(problems, rows, "invalid: region: empty, or holds a control character")
     if None in distinct:
         absent = _absent(regions) if len(distinct) > 1 else np.ones(len(regions), np.bool_)

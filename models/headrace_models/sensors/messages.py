@@ -11,12 +11,15 @@ from headrace_models.local_time import zone
 from headrace_models.messages import DAY, Duration, Query, Result, Settings
 
 MAX_HORIZON = 256
+MAX_RULES = 100
+MAX_CUTS = 9
+MAX_PATTERNS = 9
 DEFAULT_STATES = 5
 
 FaultKind = Literal["spike", "shift", "stuck", "silent"]
 Steps = Annotated[int, Meta(ge=1, le=MAX_HORIZON)]
 Glob = Annotated[str, Meta(min_length=1, max_length=256)]
-Cuts = Annotated[list[float], Meta(min_length=1, max_length=9)]
+Cuts = Annotated[list[float], Meta(min_length=1, max_length=MAX_CUTS)]
 Sensor = Annotated[str, Meta(max_length=256, description="The sensor's id")]
 Step = Annotated[float, Meta(description="Seconds between readings; 0 until the second reading")]
 Values = Annotated[list[float], Meta(description="The median forecast for each step ahead")]
@@ -32,6 +35,7 @@ class AlertRule(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     below: Annotated[float | None, Meta(description="Alert on values below this")] = None
     within: Annotated[Steps, Meta(description="How many steps to look ahead")] = 4
     probability: Annotated[float, Meta(ge=0.01, le=1, description="The chance that raises the alert")] = 0.5
+    clear_after: Annotated[Steps, Meta(description="Calm readings in a row that clear the alert")] = 4
 
     def __post_init__(self) -> None:
         limits = [limit for limit in (self.below, self.above) if limit is not None]
@@ -45,16 +49,22 @@ class SensorSettings(Settings, frozen=True, kw_only=True):
     horizon: Annotated[Steps, Meta(description="Steps ahead in each forecast")] = 4
     thresholds: Annotated[
         dict[Glob, Cuts],
-        Meta(max_length=100, description="Borders of the monitor states, by glob; else learnt quantiles"),
-    ] = {}  # noqa: RUF012
-    alerts: Annotated[tuple[AlertRule, ...], Meta(max_length=100, description="Alert rules")] = ()
+        Meta(
+            max_length=MAX_RULES, description="Borders of the monitor states, by glob; else learnt quantiles"
+        ),
+    ] = {}
+    alerts: Annotated[tuple[AlertRule, ...], Meta(max_length=MAX_RULES, description="Alert rules")] = ()
     timezone: Annotated[str, Meta(max_length=64, description="The zone of daily and weekly profiles")] = "UTC"
     max_fills: Annotated[int, Meta(ge=0, le=MAX_HORIZON, description="Most fills for one gap")] = 100
     silent_steps: Annotated[
         int, Meta(ge=2, le=1_000_000, description="Steps without a value before a `silent` fault")
     ] = 10
+    min_silence: Annotated[Duration, Meta(description="The shortest pause that is a `silent` fault")] = 10.0
     forget_after: Annotated[Duration, Meta(description="How long a dead sensor is kept")] = 400 * DAY
     max_sensors: Annotated[int, Meta(ge=1, le=100_000_000, description="Most sensors in a shard")] = 1_000_000
+    patterns: Annotated[
+        int, Meta(ge=0, le=MAX_PATTERNS, description="HMMs in each sensor's library of patterns; 0 for none")
+    ] = 0
 
     def __post_init__(self) -> None:
         zone(self.timezone)

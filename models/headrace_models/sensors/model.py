@@ -1,89 +1,266 @@
 """The sensors model."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Iterable, Mapping
+from itertools import repeat
+from typing import Any
 
+import msgspec
 import numpy as np
 
-from headrace_models.batches import Floats, Ints, Readings
-from headrace_models.jit import kernel
-from headrace_models.messages import Bulk, Outcome, QueryError, utc
+from headrace_models.batches import Ints, Readings
+from headrace_models.local_time import local_seconds
+from headrace_models.messages import Bulk, Outcome, QueryError, Result, utc
 from headrace_models.model import Model, Rows
-from headrace_models.sensors.messages import Forecast, History, SensorAnswer, SensorQuery, SensorSettings
-from headrace_models.state import Names, grown
-
-SENSOR = np.dtype(
-    [(name, "f8") for name in ("count", "time", "value", "step", "change", "xy", "xx", "error")]
+from headrace_models.sensors import faults, stream, work
+from headrace_models.sensors.learner import GROWN_UP
+from headrace_models.sensors.messages import (
+    Alert,
+    Fault,
+    Fill,
+    Forecast,
+    History,
+    SensorAnswer,
+    SensorQuery,
+    SensorSettings,
+    SensorStatus,
 )
+from headrace_models.sensors.store import Store
 
+LARGEST_VALUE = 1e30
+_SWEEPS, _YOUNG_SWEEPS = 16, 2  # In `forget_after`, and how many a sensor without a learner outlives
+_SWEEPS_ROW, _SENSOR_ROW = "sweeps", "sensor:"
 
-@kernel
-def _learn(sensors: np.ndarray, slots: Ints, times: Floats, values: Floats, out: np.ndarray) -> None:
-    """Regress each change on the one before it."""
-    for row in range(len(slots)):
-        sensor, value = sensors[slots[row]], values[row]
-        if np.isnan(value) or (sensor["count"] and times[row] < sensor["time"]):
-            continue
-        if sensor["count"]:
-            change = value - sensor["value"]
-            sensor["xy"] += 0.01 * (change * sensor["change"] - sensor["xy"])
-            sensor["xx"] += 0.01 * (change * change - sensor["xx"])
-            sensor["error"] += 0.05 * (abs(change) - sensor["error"])
-            sensor["change"], sensor["step"] = change, times[row] - sensor["time"]
-        sensor["count"] += 1
-        sensor["time"], sensor["value"] = times[row], value
-        out[row] = sensor
+_Note = tuple[int, float, int, int, int, int, float, float, float, float]
 
 
 class Sensors(Model):
-    """Forecasts each sensor from its own readings."""
+    """Forecasts, fills and watches each sensor from its own readings alone.
+
+    >>> model = Sensors(SensorSettings(horizon=2))
+    >>> outcome = model.learn(Readings.of(sensor="tank", time=range(0, 6000, 60), value=range(100)))
+    >>> forecast = list(outcome)[-1]
+    >>> forecast.step, [round(value) for value in forecast.values]
+    (60.0, [100, 101])
+    >>> [fault.kind for fault in model.advance(9000)]
+    ['silent']
+    """
+
+    fixed_settings = ("patterns",)
 
     def __init__(self, settings: SensorSettings) -> None:
-        self._settings, self._names, self._sensors = settings, Names(), np.zeros(0, SENSOR)
+        self._settings, self._store, self._states = settings, Store(settings), settings.states
+        self._sweep_period = max(settings.forget_after / _SWEEPS, 1e-3)
+        self._next_sweep = -math.inf
+        self._touched: set[str] = set()
         self._unsaved: set[str] = set()
-
-    def _forecasts(self, found: np.ndarray, horizon: int) -> dict[str, np.ndarray]:
-        drift = found["change"] * found["xy"] / (found["xx"] + 1e-300)
-        values = np.repeat((found["value"] + drift)[:, None], horizon, 1)
-        width = 2 * found["error"][:, None] * np.sqrt(np.arange(1, horizon + 1))
-        states = np.full((*values.shape, self._settings.states), 1 / self._settings.states)
-        fan = {"values": values, "low": values - width, "high": values + width, "states": states}
-        return {"step": found["step"].copy()} | fan
+        self._unshown: set[str] = set()
+        self._sweep_unsaved = False
 
     def learn(self, batch: Readings) -> Outcome:
-        names = batch.sensor.tolist()
-        slots = np.array([self._names.slot(name) for name in names], np.int64)
-        self._sensors, out = grown(self._sensors, len(self._names)), np.zeros(len(batch), SENSOR)
-        _learn(self._sensors, slots, batch.time, batch.value, out)
-        self._unsaved.update(names)
-        used = out["count"] > 0
-        late = np.flatnonzero(~used & ~np.isnan(batch.value)).tolist()
-        columns = {"time": batch.time[used], "sensor": batch.sensor[used]}
-        return Outcome(
-            rejected=[(row, "late: older than the sensor's newest reading") for row in late],
-            bulk=Bulk(Forecast, columns | self._forecasts(out[used], self._settings.horizon)),
-        )
+        outcome, count = Outcome(), len(batch)
+        out, forecast_rows = self._room(count, self._settings.horizon), np.empty(count, np.int64)
+        local = local_seconds(batch.time, self._settings.timezone)
+        columns, slots = np.array((batch.time, local, batch.clock, batch.value)), np.empty(count, np.int64)
+        store, start = self._store, 0
+        store.work["forecasts"] = 0
+        while start < count:
+            store.work["row"] = start
+            if batch.clock[start] >= self._next_sweep:
+                self._sweep(float(batch.clock[start]), outcome)
+            stop = count
+            if batch.clock[-1] >= self._next_sweep:
+                stop = max(start + 1, int(batch.clock.searchsorted(self._next_sweep)))
+            slots[start:stop] = self._slots(batch, start, stop, outcome)
+            notes: list[_Note] = []
+            while not stream.run(store.arrays, store.shelf, slots[:stop], columns, out, forecast_rows):
+                notes += self._take_notes()
+                store.keep_a_spare_learner()
+            self._publish(notes + self._take_notes(), outcome)
+            start = stop
+        outcome.rejected.sort()
+        if written := int(store.work["forecasts"]):
+            rows = slice(None) if written == count else forecast_rows[:written]
+            found = {"time": batch.time[rows], "sensor": batch.sensor[rows]}
+            outcome.bulk = Bulk(Forecast, found | _columns(out, written))
+        return outcome
+
+    def _room(self, count: int, horizon: int) -> stream.Fans:
+        states = np.empty((count, horizon, self._states))
+        return stream.Fans(np.empty(count), np.empty((3, count, horizon)), states)
+
+    def _slots(self, batch: Readings, start: int, stop: int, outcome: Outcome) -> Ints:
+        """The slot of each reading's sensor, or -1 where it is rejected."""
+        names, known = batch.sensor[start:stop].tolist(), self._store.names.slots
+        slots = np.fromiter(map(known.get, names, repeat(-1)), np.int64, len(names))
+        too_large = np.abs(batch.value[start:stop]) > LARGEST_VALUE
+        for row in ((slots < 0) | too_large).nonzero()[0].tolist():
+            name = names[row]
+            if too_large[row]:
+                reason = f"limit: a value must be within ±{LARGEST_VALUE:g}"
+            elif name in known or len(known) < self._settings.max_sensors:
+                slots[row] = known[name] if name in known else self._store.add(name)
+                continue
+            else:
+                reason = f"limit: a shard holds {self._settings.max_sensors} sensors; raise max_sensors"
+            outcome.rejected.append((start + row, reason))
+            slots[row], names[row] = -1, None
+        self._touched.update(names)
+        self._touched.discard(None)
+        return slots
+
+    def _sweep(self, clock: float, outcome: Outcome) -> None:
+        """Forget dead sensors. Age is counted in sweeps, so a jump of the clock, however far, is only one."""
+        self._time_out(clock, outcome)
+        store = self._store
+        store.work["sweep"] += 1
+        self._next_sweep = (clock // self._sweep_period + 1) * self._sweep_period
+        self._sweep_unsaved = True
+        slots = np.fromiter(store.names.slots.values(), np.int64, len(store.names))
+        age = store.work["sweep"] - store.arrays.tracks["sweep"][slots]
+        dead = slots[age > np.where(store.arrays.places[slots], _SWEEPS, _YOUNG_SWEEPS)]
+        self._touched.update(map(store.names.__getitem__, dead.tolist()))
+        store.remove(dead)
+
+    def advance(self, clock: float) -> Outcome:
+        outcome = Outcome()
+        self._store.work["forecasts"] = 0
+        self._time_out(clock, outcome)
+        return outcome
+
+    def _time_out(self, clock: float, outcome: Outcome) -> None:
+        arrays = self._store.arrays
+        if arrays.deadlines[1] <= clock:
+            notes: list[_Note] = []
+            while not stream.time_out(arrays.tracks, arrays.deadlines, arrays.work, float(clock)):
+                notes += self._take_notes()
+            self._publish(notes + self._take_notes(), outcome)
+
+    def _take_notes(self) -> list[_Note]:
+        record = self._store.work
+        if not (count := record["noted"]):
+            return []
+        record["noted"] = 0
+        notes: list[_Note] = record["notes"][:count].tolist()
+        return notes
+
+    def _publish(self, notes: list[_Note], outcome: Outcome) -> None:
+        names = self._store.names
+        notes.sort(key=lambda note: (note[0], note[1], names[note[2]]))
+        for row, _, slot, after, kind, which, seconds, value, low, high in notes:
+            sensor, time = names[slot], utc(seconds)
+            result: Result
+            if kind == work.LATE:
+                outcome.rejected.append((row, f"late: this sensor has a reading from {time.isoformat()}"))
+                continue
+            if kind == work.FILL:
+                result = Fill(time=time, sensor=sensor, value=value, low=low, high=high)
+            elif kind == work.FAULT:
+                result = Fault(time=time, sensor=sensor, kind=faults.NAMES[which])
+                self._touched.add(sensor)
+            else:
+                result = Alert(
+                    time=time,
+                    sensor=sensor,
+                    rule=self._settings.alerts[which].name,
+                    status="raised" if kind == work.RAISED else "cleared",
+                    probability=value,
+                )
+            outcome.results.append(result)
+            outcome.after.append(after)
+
+    def _statuses(self, names: Iterable[str], horizon: int) -> list[SensorStatus]:
+        """Of those sensors that are known and have had a value."""
+        store, known = self._store, self._store.names.slots
+        slots = np.array([known[name] for name in names if name in known], np.int64)
+        slots = slots[store.arrays.tracks["count"][slots] > 0]
+        out, cuts = self._room(len(slots), horizon), np.empty((len(slots), self._states - 1))
+        latest = np.empty((len(slots), 3))
+        if len(slots):
+            stream.describe(store.arrays, slots, out, cuts, latest)
+        columns = (column.tolist() for column in (slots, latest, cuts, *_columns(out, len(slots)).values()))
+        return [
+            SensorStatus(
+                sensor=store.names[slot],
+                time=utc(time),
+                value=value,
+                step=step,
+                values=values,
+                low=low,
+                high=high,
+                states=states,
+                thresholds=borders,
+                fault=faults.NAMES.get(fault),
+                alerts=list(store.raised(slot)),
+            )
+            for slot, (time, value, fault), borders, step, values, low, high, states in zip(
+                *columns, strict=True
+            )
+        ]
 
     def answer(self, query: SensorQuery) -> SensorAnswer:
-        if query.sensor not in self._names.slots:
+        found = self._statuses([query.sensor], query.horizon or self._settings.horizon)
+        if not found:
             raise QueryError(f"There is no reading from the sensor {query.sensor!r}.")
-        found = self._sensors[[self._names.slots[query.sensor]]]
-        fan = self._forecasts(found, query.horizon or self._settings.horizon)
-        time, value = utc(found["time"].item()), found["value"].item()
-        return SensorAnswer(
-            **{name: column[0].tolist() for name, column in fan.items()},
-            sensor=query.sensor,
-            time=time,
-            value=value,
-            thresholds=[],
-            fault=None,
-            alerts=[],
-            history=History(times=[time], values=[value]),
-        )
+        arrays, slot = self._store.arrays, self._store.names.slots[query.sensor]
+        count = arrays.tracks[slot]["count"]
+        rings = arrays.learners[arrays.places[slot]] if count >= GROWN_UP else arrays.tracks[slot]
+        size = len(rings["times"])
+        order = np.arange(max(0, count - size), count) % size
+        times = [utc(time) for time in rings["times"][order].tolist()]
+        history = History(times=times, values=rings["values"][order].tolist())
+        return SensorAnswer(**msgspec.structs.asdict(found[0]), history=history)
+
+    def _note_changes(self) -> None:
+        self._unsaved |= self._touched
+        self._unshown |= self._touched
+        self._touched = set()
+
+    def table(self, everything: bool = False) -> dict[str, SensorStatus | None]:
+        self._note_changes()
+        known = self._store.names.slots
+        names, self._unshown = sorted(known if everything else self._unshown), set()
+        table: dict[str, SensorStatus | None] = {name: None for name in names if name not in known}
+        return table | {status.sensor: status for status in self._statuses(names, self._settings.horizon)}
 
     def rows(self, everything: bool = False) -> Rows:
-        names, self._unsaved = sorted(self._names.slots if everything else self._unsaved), set()
-        return {name: self._sensors[self._names.slots[name]].tobytes() for name in names}
+        self._note_changes()
+        store, known = self._store, self._store.names.slots
+        names, self._unsaved = sorted(known if everything else self._unsaved), set()
+        rows: Rows = {_SENSOR_ROW + name: None for name in names if name not in known}
+        alive = [name for name in names if name in known]
+        dumped = store.dump([known[name] for name in alive])
+        rows.update(zip((_SENSOR_ROW + name for name in alive), dumped, strict=True))
+        if everything or self._sweep_unsaved:
+            rows[_SWEEPS_ROW] = msgspec.msgpack.encode((int(store.work["sweep"]), self._next_sweep))
+        self._sweep_unsaved = False
+        return rows
 
     def restore(self, rows: Mapping[str, bytes]) -> None:
-        self._names = Names(list(rows))
-        self._sensors = np.frombuffer(bytearray().join(rows.values()), SENSOR)
+        for key, row in rows.items():
+            if key == _SWEEPS_ROW:
+                self._store.work["sweep"], self._next_sweep = msgspec.msgpack.decode(row)
+            else:
+                self._store.load(key.removeprefix(_SENSOR_ROW), row)
+        self._store.review_deadlines()
+
+    def quality(self) -> dict[str, float]:
+        """Over about the last 100,000 forecasts of this process, at steps one to four."""
+        totals = self._store.work["quality"]
+        if not totals["naive_error"]:
+            return {}
+        return {
+            "error": float(totals["error"] / totals["naive_error"]),
+            "coverage": float(totals["covered"] / totals["forecasts"]),
+        }
+
+
+def _columns(out: stream.Fans, count: int) -> dict[str, Any]:
+    values, low, high = out.fans[:, :count]
+    return {
+        "step": out.steps[:count],
+        "values": values,
+        "low": low,
+        "high": high,
+        "states": out.states[:count],
+    }

@@ -1,0 +1,133 @@
+"""Where sensors' records live: slots, growth, and one stored row for each sensor."""
+
+import fnmatch
+import re
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from headrace_models.batches import Ints
+from headrace_models.sensors import timers
+from headrace_models.sensors.alerts import QUIET, UNWATCHED
+from headrace_models.sensors.learner import LEARNER
+from headrace_models.sensors.library import LIBRARY
+from headrace_models.sensors.messages import SensorSettings
+from headrace_models.sensors.records import Array
+from headrace_models.sensors.stream import Arrays
+from headrace_models.sensors.track import TRACK
+from headrace_models.sensors.work import new_work
+from headrace_models.state import Names, grown
+
+_ROW = msgspec.msgpack.Decoder(tuple[memoryview, memoryview, memoryview, dict[str, int]])
+
+
+def _bytes(records: Array) -> Array:
+    """Records as rows of bytes, which numpy copies far faster."""
+    return records.view(np.uint8).reshape(len(records), records.itemsize)
+
+
+def _grown(records: Array, length: int) -> Array:
+    return grown(_bytes(records), length).view(records.dtype)[:, 0]
+
+
+def _matcher(glob: str) -> Any:
+    return re.compile(fnmatch.translate(glob)).match
+
+
+class Store:
+    """A sensor's slot depends on the others, so nothing that is stored or published mentions it."""
+
+    def __init__(self, settings: SensorSettings) -> None:
+        self.names = Names()
+        self.shelf = np.zeros(1, LIBRARY) if settings.patterns else None
+        self.arrays = Arrays(
+            work=new_work(settings),
+            tracks=np.zeros(1, TRACK),
+            places=np.zeros(1, np.int64),
+            learners=np.zeros(1, LEARNER),
+            spare=np.zeros(1, np.int64),
+            groups=np.full(1, -1),
+            alerts=np.zeros((1, len(settings.alerts)), np.int16),
+            deadlines=np.full(2, np.inf),
+        )
+        self.work = self.arrays.work[0]
+        self._rules = [rule.name for rule in settings.alerts]
+        self._rule_globs = [_matcher(rule.sensors) for rule in settings.alerts]
+        self._threshold_globs = [_matcher(glob) for glob in settings.thresholds]
+
+    def add(self, name: str) -> int:
+        slot = self.names.slot(name)
+        if slot == len(self.arrays.tracks):
+            self._grow_tracks(2 * slot)
+        if self._threshold_globs:
+            matching = (index for index, matches in enumerate(self._threshold_globs) if matches(name))
+            self.arrays.groups[slot] = next(matching, -1)
+        if self._rule_globs:
+            self.arrays.alerts[slot] = [QUIET if matches(name) else UNWATCHED for matches in self._rule_globs]
+        return slot
+
+    def _grow_tracks(self, length: int) -> None:
+        old = self.arrays
+        self.arrays = old._replace(
+            tracks=_grown(old.tracks, length),
+            places=grown(old.places, length),
+            groups=grown(old.groups, length, -1),
+            alerts=grown(old.alerts, length),
+            deadlines=timers.tree_of(grown(old.deadlines[len(old.tracks) :], length, np.inf)),
+        )
+
+    def keep_a_spare_learner(self) -> None:
+        if self.work["spare"]:
+            return
+        count = len(self.arrays.learners)
+        spare = np.arange(2 * count - 1, -1, -1)
+        self.arrays = self.arrays._replace(learners=_grown(self.arrays.learners, 2 * count), spare=spare)
+        self.work["spare"] = count
+        if self.shelf is not None:
+            self.shelf = _grown(self.shelf, 2 * count)
+
+    def remove(self, slots: Ints) -> None:
+        """Free slots. Their deadlines are dropped when they come."""
+        arrays = self.arrays
+        places = arrays.places[slots]
+        places = places[places > 0]
+        arrays.spare[self.work["spare"] : self.work["spare"] + len(places)] = places
+        self.work["spare"] += len(places)
+        _bytes(arrays.tracks)[slots] = _bytes(arrays.learners)[places] = arrays.places[slots] = 0
+        if self.shelf is not None:
+            _bytes(self.shelf)[places] = 0
+        for slot in slots.tolist():
+            self.names.release(slot)
+
+    def raised(self, slot: int) -> dict[str, int]:
+        """The sensor's raised rules, with the calm readings that each still needs to clear."""
+        statuses = self.arrays.alerts[slot].tolist() if self._rules else []
+        return {rule: status for rule, status in zip(self._rules, statuses, strict=True) if status > QUIET}
+
+    def dump(self, slots: list[int]) -> list[bytes]:
+        tracks, learners, rows = _bytes(self.arrays.tracks), _bytes(self.arrays.learners), []
+        for slot, place in zip(slots, self.arrays.places[slots].tolist(), strict=True):
+            learner = learners[place].data if place else b""
+            library = _bytes(self.shelf)[place].data if place and self.shelf is not None else b""
+            rows.append(msgspec.msgpack.encode((tracks[slot].data, learner, library, self.raised(slot))))
+        return rows
+
+    def load(self, name: str, row: bytes) -> None:
+        track, learner, library, raised = _ROW.decode(row)
+        slot = self.add(name)
+        _bytes(self.arrays.tracks)[slot] = track
+        if learner:
+            self.keep_a_spare_learner()
+            self.work["spare"] -= 1
+            place = self.arrays.places[slot] = self.arrays.spare[self.work["spare"]]
+            _bytes(self.arrays.learners)[place] = learner
+            if self.shelf is not None:
+                _bytes(self.shelf)[place] = library
+        for index, rule in enumerate(self._rules):
+            if rule in raised and self.arrays.alerts[slot, index] == QUIET:
+                self.arrays.alerts[slot, index] = raised[rule]
+
+    def review_deadlines(self) -> None:
+        """Have every deadline worked out anew at the next clock."""
+        self.arrays.deadlines[1:] = -np.inf

@@ -1,0 +1,151 @@
+"""One rider's options: the spots worth a walk, and the probability of a ride at each."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from headrace_models.local_time import local_second
+from headrace_models.messages import HOUR
+from headrace_models.rideshare import scanning
+from headrace_models.rideshare.calibration import Calibration, Features
+from headrace_models.rideshare.messages import RideshareQuery, RideshareSettings
+from headrace_models.rideshare.network import Network
+from headrace_models.rideshare.plane import place, plane_at
+from headrace_models.rideshare.rhythm import RECENT, RECENT_FADE, Rhythm, week_slots, weigh
+from headrace_models.rideshare.spots import NO_NODE, WALKING_SPEED, best_spots, pickup_places
+from headrace_models.rideshare.tracking import VEHICLE, Records
+from headrace_models.rideshare.trip_log import SLOT, TripLog
+
+_ANYWHERE = np.zeros((0, 0), np.bool_)
+_NOBODY = np.zeros(0, VEHICLE)
+_LEAST_SEARCHED = 3
+_LEAST_LEAD = 1.5
+_LEAST_GAIN = 0.005
+_LOCAL_PRIOR, _REGIONAL_PRIOR = 4.0, 10.0  # Pick-ups added to both sides of a surge, against noise.
+
+
+class Option(NamedTuple):
+    probability: float
+    lat: float
+    lon: float
+    walk: float
+    node: int = NO_NODE
+    features: Features | None = None
+    """None where nothing is known."""
+
+
+@dataclass(frozen=True)
+class Adviser:
+    settings: RideshareSettings
+    log: TripLog
+    calibration: Calibration
+
+    def options(
+        self,
+        query: RideshareQuery,
+        now: float,
+        heard: float,
+        under_way: Records = _NOBODY,
+        network: Network | None = None,
+    ) -> list[Option]:
+        """Best first, from the trips that had ended by `now`. `heard` is the time of the newest event."""
+        deadline, radius = query.walk_start + query.wait, self.settings.spot_radius
+        stay = Option(0.0, query.from_lat, query.from_lon, 0.0)
+        rhythm = self._rhythm(now, deadline / 2)
+        if rhythm is None or deadline == 0:
+            return [stay]
+        trips, blocks = self.log.trips, self.log.blocks
+        plane, reach = plane_at(query.from_lat, query.from_lon), query.walk_start * WALKING_SPEED
+        origin = plane, reach + radius
+        destination = plane_at(query.to_lat, query.to_lon), query.walk_end * WALKING_SPEED
+        walkable = network.walkable(*destination) if network else None
+        fitting = scanning.fitting_trips(
+            trips, blocks, origin, destination, _ANYWHERE if walkable is None else walkable,
+            now, rhythm.first_slot, rhythm.weights,
+        )  # fmt: skip
+        if not len(fitting):
+            return [stay]
+
+        candidates = network.stops(plane, reach) if network else pickup_places(fitting, reach, radius)
+        spots = best_spots(fitting, candidates, reach, radius, deadline, max(query.count, _LEAST_SEARCHED))
+        convincing = spots["lead"] >= _LEAST_LEAD
+        convincing[0] = True
+        spots = spots[convincing]
+        scanning.usual_shares(trips, blocks, origin, spots, rhythm.first_slot, rhythm.weights)
+        recent = scanning.recent_demand(trips, blocks, under_way, plane, spots, min(now, heard))
+        # What the last events said is worth less the longer ago they were.
+        live = math.exp(min(0.0, heard - now) / (HOUR / 2))
+        regional_surge = live * self._regional_surge(recent, rhythm.usual_rate)
+
+        options: list[Option] = []
+        for east, north, walk, node, sharp, broad, evidence, _, usual, nearby in spots.tolist():
+            departures = rhythm.rate * (deadline - walk)
+            local_surge = math.log((nearby + _LOCAL_PRIOR) / (usual * recent + _LOCAL_PRIOR))
+            features = Features(
+                constant=1.0,
+                sharp=math.log((sharp + 0.1 * broad) * departures + 0.005),
+                broad=math.log(broad * departures + 0.005),
+                doubt=1 / math.sqrt(1 + evidence),
+                local_surge=0.0 if math.isnan(usual) else live * local_surge,
+                regional_surge=regional_surge,
+                walk=walk / deadline,
+            )
+            lat, lon = place(plane, east, north) if options else (stay.lat, stay.lon)
+            options.append(Option(self.calibration.probability(features), lat, lon, walk, node, features))
+        stay = options[0]
+        better = [option for option in options[1:] if option.probability >= stay.probability + _LEAST_GAIN]
+        return [*sorted(better, key=lambda option: (-option.probability, option.walk)), stay]
+
+    def _rhythm(self, now: float, ahead: float) -> Rhythm | None:
+        log, timezone = self.log, self.settings.timezone
+        if not log.total:
+            return None
+        counts = log.arrays.counts
+        first = max(int(log.newest // SLOT) - len(counts) + 1, int(log.blocks["earliest"].min() // SLOT))
+        stop = int(min(now, log.newest) // SLOT) + 1
+        if stop <= first:
+            return None
+        places, local = week_slots(first, stop, timezone), local_second(now, timezone)
+        half_life = float(self.settings.half_life)
+        return Rhythm(first, *weigh(counts, first, places, now, log.newest, local, ahead, half_life))
+
+    def _regional_surge(self, recent: float, usual_rate: float) -> float:
+        """Records still on their way would look like a lull, so this counts only in a prompt stream."""
+        if not usual_rate or self.log.lateness > HOUR / 4:
+            return 0.0
+        usual = usual_rate * RECENT_FADE * -math.expm1(-RECENT / RECENT_FADE)
+        return max(-1.0, min(1.0, math.log((recent + _REGIONAL_PRIOR) / (usual + _REGIONAL_PRIOR))))
+
+
+def got_ride(
+    log: TripLog, query: RideshareQuery, vehicle: int, radius: float, spot: tuple[float, float], walk: float
+) -> bool:
+    """Whether the log shows that a rider who walked to a spot got a ride, other than with `vehicle`."""
+    assert query.time is not None
+    origin = plane_at(*spot), float(radius)
+    destination = plane_at(query.to_lat, query.to_lon), query.walk_end * WALKING_SPEED
+    since, until = query.time + walk, query.time + query.walk_start + query.wait
+    return scanning.got_ride(log.trips, log.blocks, origin, destination, since, until, vehicle)
+
+
+def rider(trip: np.void, seconds: float) -> RideshareQuery:
+    """The question of someone who was about to make a trip, with the same limit on each walk and the wait."""
+    start, from_lat, from_lon, to_lat, to_lon, *_ = trip.item()
+    return RideshareQuery(
+        time=start,
+        from_lat=from_lat,
+        from_lon=from_lon,
+        to_lat=to_lat,
+        to_lon=to_lon,
+        walk_start=seconds,
+        walk_end=seconds,
+        wait=seconds,
+    )
+
+
+def expected_wait(probability: float, window: float) -> float:
+    """The mean time to the first of Poisson departures, given that it is within the window."""
+    departures = -math.log1p(-probability)
+    return window * (1 / departures - 1 / math.expm1(departures) if departures > 1e-6 else 0.5)

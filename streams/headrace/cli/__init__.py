@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from headrace.cli import live, offline, upkeep
+from headrace.cli import demo, live, offline, upkeep
 from headrace.errors import HeadraceError
 from headrace.terminal import printable
 
@@ -17,11 +17,12 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for command in (
-    *(live.up, live.replay, live.tail, live.ask, live.status),
+    *(demo.demo, live.up, live.replay, live.tail, live.ask, live.status),
     *(offline.run,),
     *(upkeep.backup, upkeep.restore, upkeep.reset),
 ):
     app.command()(command)
+app.command("compile")(upkeep.compile_models)
 
 
 def main() -> None:

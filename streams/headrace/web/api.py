@@ -21,7 +21,7 @@ from headrace.routing import shard_of
 from headrace.runtime.worker import Worker
 from headrace.selection import Selection
 from headrace.tables.current import CurrentTable
-from headrace.web import access, monitoring
+from headrace.web import access, monitoring, page
 from headrace.web.access import refusal
 from headrace.web.results import Feed, recent
 from headrace_models.messages import QueryError
@@ -51,6 +51,7 @@ def attach(app: web.Application, worker: Worker) -> None:
     app.on_response_prepare.append(_harden)
     app.on_shutdown.append(_close_feeds)
     app.add_routes(routes)
+    app.add_routes(page.Page(worker).routes())
 
 
 async def _harden(_: web.Request, response: web.StreamResponse) -> None:

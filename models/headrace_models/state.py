@@ -59,6 +59,13 @@ class Names:
             self.changed_pages.add(slot // PAGE_NAMES)
         return slot
 
+    def slots_of(self, names: list[str]) -> NDArray[np.int64]:
+        """`slot` for a column."""
+        try:
+            return np.fromiter(map(self.slots.__getitem__, names), np.int64, len(names))
+        except KeyError:
+            return np.fromiter(map(self.slot, names), np.int64, len(names))
+
     def release(self, slot: int) -> None:
         del self.slots[self[slot]]
         self.names[slot] = None

@@ -1,14 +1,12 @@
 """Results as the JSON that users read."""
 
 import math
-from typing import Any
 
 import msgspec
-import numpy as np
-from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
-from headrace_models.messages import Bulk, Outcome, utc
+from headrace.bulk_json import bulk_lines
+from headrace_models.messages import Outcome
 
 _encode = msgspec.json.Encoder().encode
 
@@ -19,17 +17,10 @@ def publish(outcome: Outcome, key: str, emit_from: float = -math.inf) -> tuple[l
     lines = [_encode(result) for result in outcome.results]
     if outcome.bulk:
         keys = outcome.interleave(keys, outcome.bulk.columns[key].tolist())
-        lines = outcome.interleave(lines, _bulk_lines(outcome.bulk))
+        lines = outcome.interleave(lines, bulk_lines(outcome.bulk))
     if emit_from > -math.inf:
         bulk_times = outcome.bulk.columns["time"].tolist() if outcome.bulk else []
         times = outcome.interleave([result.time.timestamp() for result in outcome.results], bulk_times)
         kept = [row for row, time in enumerate(times) if time >= emit_from]
         keys, lines = [keys[row] for row in kept], [lines[row] for row in kept]
     return keys, [b'%b,"id":"%016x"}' % (line[:-1], xxh3_64_intdigest(line)) for line in lines]
-
-
-def _bulk_lines(bulk: Bulk) -> list[bytes]:
-    times, which = np.unique(bulk.columns["time"], return_inverse=True)
-    columns: dict[str, NDArray[Any]] = bulk.columns | {"time": np.array([*map(utc, times.tolist())])[which]}
-    rows = zip(*(column.tolist() for column in columns.values()), strict=True)
-    return [_encode(bulk.kind(**dict(zip(columns, row, strict=True)))) for row in rows]

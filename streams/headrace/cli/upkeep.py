@@ -92,3 +92,18 @@ def reset(
         skipped = run_to_end(maintenance.reset(loaded, chosen, mode, shard or []))
     lost = f" {skipped:,} input offsets had expired unread, and are skipped." if skipped else ""
     print(f"{chosen.name} will go on when its workers start.{lost}")
+
+
+def compile_models(
+    names: Annotated[list[str] | None, Argument(metavar="[PIPELINE]...", help="All six by default.")] = None,
+) -> None:
+    """Compile the models now, as for a container image, and not at their first use."""
+    import os
+
+    from headrace import pipelines, settings
+    from headrace.runtime.warm_up import warm_up
+
+    defaults = settings.load(path=Path(os.devnull))
+    for name in names or pipelines.BUILT_IN:
+        warm_up(pipelines.load(name), defaults)
+        print(f"Compiled {name}.")

@@ -88,7 +88,7 @@ class RunningWorker:
 
 
 class System:
-    """Commands run in `folder`, so a `headrace.toml` there applies. `settings` are passed to each as --set."""
+    """Commands run in `folder`, so a `headrace.toml` there applies. Each gets `settings` as --set."""
 
     def __init__(self, addresses: dict[str, str], folder: Path) -> None:
         self.folder = folder

@@ -13,7 +13,8 @@ from msgspec import inspect
 T = TypeVar("T")
 
 _UNITS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
-_DURATION = re.compile(r"\s*(\d+\.?\d*|\.\d+)\s*(ms|[smhdw])\s*")
+_DURATION = re.compile(r"\s*+(\d++\.?\d*+|\.\d++)\s*+(ms|[smhdw])\s*")
+_A_DURATION = "seconds, or a duration such as 90s, 15m or 21d"
 _TABLES = (inspect.StructType, inspect.DictType, inspect.CollectionType, inspect.TupleType)
 _describe = cache(inspect.type_info)
 
@@ -38,7 +39,7 @@ def _prepared(value: Any, kind: inspect.Type, name: str) -> Any:
     if isinstance(kind, inspect.Metadata):
         if isinstance(value, str) and (kind.extra or {}).get("unit") == "seconds":
             match = _DURATION.fullmatch(value)
-            value = float(match[1]) * _UNITS[match[2]] if match else value
+            value = float(match[1]) * _UNITS[match[2]] if match else _finite(value, name, _A_DURATION)
         return _prepared(value, kind.type, name)
     if isinstance(kind, inspect.UnionType):
         choices = [choice for choice in kind.types if not isinstance(choice, inspect.NoneType)]
@@ -47,10 +48,12 @@ def _prepared(value: Any, kind: inspect.Type, name: str) -> Any:
         return str(value)
     if isinstance(kind, inspect.FloatType) and isinstance(value, str | float):
         return _finite(value, name)
+    if isinstance(value, str) and _holds_texts(kind) and not value.lstrip().startswith("["):
+        return [item.strip() for item in value.split(",") if item.strip()]
     if isinstance(kind, _TABLES) and isinstance(value, str):
         try:
             value = msgspec.json.decode(value)
-        except msgspec.DecodeError:
+        except (msgspec.DecodeError, RecursionError):
             raise ValueError(f"{name}: expected a table or list as JSON") from None
     if isinstance(kind, inspect.StructType) and isinstance(value, dict):
         types = {field.encode_name: field.type for field in kind.fields}
@@ -64,8 +67,12 @@ def _prepared(value: Any, kind: inspect.Type, name: str) -> Any:
     return value
 
 
-def _finite(value: str | float, name: str) -> float:
+def _holds_texts(kind: inspect.Type) -> bool:
+    return isinstance(kind, inspect.CollectionType) and isinstance(kind.item_type, inspect.StrType)
+
+
+def _finite(value: str | float, name: str, wanted: str = "a finite number") -> float:
     with contextlib.suppress(ValueError):
         if math.isfinite(number := float(value)):
             return number
-    raise ValueError(f"{name}: expected a finite number, got {str(value)[:40]!r}")
+    raise ValueError(f"{name}: expected {wanted}, got {str(value)[:40]!r}")

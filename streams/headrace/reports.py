@@ -18,11 +18,16 @@ from headrace_models.messages import Measure, utc
 
 _SHOWN_OF_A_KIND = 20
 _WIDEST_CELL = 48
-_YEAR_1980 = 315_532_800
 
 
 def note(message: str) -> None:
     print(printable(message), file=sys.stderr)
+
+
+def show(*lines: str) -> None:
+    """Print for people, in whatever encoding the terminal has."""
+    encoding = sys.stdout.encoding
+    print("\n".join(lines).encode(encoding, "backslashreplace").decode(encoding), flush=True)
 
 
 class Rejections:
@@ -45,18 +50,13 @@ class Rejections:
             note(f"Rejected from {self._path}: {counts}.{more}")
 
 
-def note_surprises(events: Decoded) -> None:
+def report_reading(path: Path, events: Decoded, show_all: bool = False) -> Rejections:
+    """Say what was not used of a file. Further rejections may be added before they are summarised."""
     if events.skipped:
         note(f"Records left out by the `only` setting: {events.skipped:,}.")
-    note_small_times(events)
-
-
-def note_small_times(events: Decoded) -> None:
-    if 0 <= (newest := events.batch.time.max()) < _YEAR_1980:
-        note(
-            f"The newest time is {utc(newest):%Y-%m-%d}, as numbers count from 1970. "
-            "If they are dates, set time_format, as in time_format=%Y%m%d."
-        )
+    rejections = Rejections(path, show_all)
+    rejections.add(events.rejected)
+    return rejections
 
 
 @contextmanager

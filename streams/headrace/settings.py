@@ -151,6 +151,8 @@ def _from_environment() -> Tree:
     for variable, value in sorted(os.environ.items()):
         if not variable.startswith(_ENVIRONMENT_PREFIX) or not value:
             continue
+        if variable == "HEADRACE_PORT" and value.startswith("tcp://"):
+            continue  # Kubernetes sets it so for a service named headrace.
         keys = variable.removeprefix(_ENVIRONMENT_PREFIX).lower().split("__")
         if (first := keys[0].split("_", 1))[0] in BUILT_IN:
             keys[:1] = first

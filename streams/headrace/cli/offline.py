@@ -37,9 +37,7 @@ def run(
     stream = running.stream_of(chosen, loaded, file, columns or [], stream)
     asked, refused = running.read_queries(chosen, queries, loaded.input(stream)) if queries else ([], [])
     events = read_file(stream, file, loaded.input(stream), columns or [])
-    reports.note_surprises(events)
-    rejections = reports.Rejections(file, all_rejections)
-    rejections.add(events.rejected)
+    rejections = reports.report_reading(file, events, all_rejections)
     if queries:
         bad_queries = reports.Rejections(queries, all_rejections)
         bad_queries.add((query.line, f"invalid: {query.problem}") for query in refused)
@@ -75,17 +73,14 @@ def evaluate(
     new_model(chosen, loaded)  # Refuses faulty settings before a large file is read.
     stream = running.stream_of(chosen, loaded, file, columns or [], stream)
     events = read_file(stream, file, loaded.input(stream), columns or [])
-    reports.note_surprises(events)
-    rejections = reports.Rejections(file, all_rejections)
-    rejections.add(events.rejected)
-    rejections.summarise()
+    reports.report_reading(file, events, all_rejections).summarise()
     region, batch = running.one_region(chosen, events.batch, region)
-    print(reports.evaluation_title(chosen.name, batch, region, len(events.batch)), flush=True)
+    reports.show(reports.evaluation_title(chosen.name, batch, region, len(events.batch)))
     try:
         measures = chosen.evaluate(lambda: single_model(chosen, loaded, region), batch)
     except ValueError as error:
         raise HeadraceError(str(error)) from None
-    print("", *reports.measure_table(measures), sep="\n")
+    reports.show("", *reports.measure_table(measures))
 
 
 def check(
@@ -122,8 +117,8 @@ def check(
             raise HeadraceError(f"The topic of {stream} holds no records yet.")
         events = Decoder(stream, options).decode(values, timestamps, time.time())
         seen = leaf_paths(parse_objects(values)[0])
-    print(*reports.preview(mapping, events, "line" if file else "record", seen), sep="\n", flush=True)
+    reports.show(*reports.preview(mapping, events, "line" if file else "record", seen))
     if not len(events.batch):
         on_topic = "None of these records could be used. The `fields` setting says where to find each field."
         raise HeadraceError(files.why_unusable(file, options, events) if file else on_topic)
-    reports.note_small_times(events)
+    files.warn_of_doubts(stream, events.batch, columns or [])

@@ -77,7 +77,7 @@ class Field:
 
     def _typed(self, text: str, options: InputOptions) -> Any:
         """The number or flag that a text spells, or else the text."""
-        bare = text.strip().lower()
+        bare = text.strip().lower().replace("\N{MINUS SIGN}", "-")
         if bare in _NOT_AVAILABLE:
             return None
         if self.kind == "flag":

@@ -1,5 +1,6 @@
 """Files as batches. Polars is imported only for the formats that need it."""
 
+import logging
 import time
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -20,8 +21,15 @@ from headrace.inputs.parsing import parse_objects
 from headrace.inputs.paths import keys_of, leaf_paths
 from headrace.inputs.sources import format_of, line_chunks
 from headrace.inputs.validation import Decoded
+from headrace.terminal import printable
+from headrace_models.batches import Batch
+from headrace_models.messages import utc
+
+Chunk = tuple[list[bytes | None], list[int]]
 
 _SAMPLE = 100
+_YEAR_1980 = 315_532_800
+log = logging.getLogger(__name__)
 
 
 def read_file(stream: str, path: Path, options: InputOptions, columns: list[str]) -> Decoded:
@@ -32,11 +40,28 @@ def read_file(stream: str, path: Path, options: InputOptions, columns: list[str]
     events = decode_file(stream, path, with_columns(stream, options, columns))
     if not len(events.batch):
         raise HeadraceError(why_unusable(path, options, events))
+    warn_of_doubts(stream, events.batch, columns)
     if (np.diff(events.batch.time) < 0).any():
         order = events.batch.time.argsort(kind="stable")
         events = replace(events, batch=events.batch[order], source=events.source[order])
     np.copyto(events.batch.clock, events.batch.time)
     return events
+
+
+def warn_of_doubts(stream: str, batch: Batch, columns: list[str]) -> None:
+    """What is valid, but more often a mistake than meant."""
+    if 0 <= (newest := batch.time.max()) < _YEAR_1980:
+        log.warning(
+            "The newest time is %s, as numbers count seconds from 1970. "
+            "If they are dates, set time_format, as in time_format=%%Y%%m%%d, or save them as ISO 8601.",
+            utc(newest).date(),
+        )
+    for column in columns:
+        name = column.partition("=")[0]
+        if name in batch.fills() and fields_of(stream)[name].kind != "flag":
+            values = getattr(batch, name)
+            if ((values == batch.fills()[name]) | (values != values)).all():
+                log.warning("--column %s gave no value in any record.", printable(column))
 
 
 def with_columns(stream: str, options: InputOptions, columns: list[str]) -> InputOptions:
@@ -65,9 +90,6 @@ def decode_file(stream: str, path: Path, options: InputOptions, limit: int | Non
         sorted(rejection for part in parts for rejection in part.rejected),
         sum(part.skipped for part in parts),
     )
-
-
-Chunk = tuple[list[bytes | None], list[int]]
 
 
 def _chunks(path: Path, options: InputOptions, limit: int | None) -> Iterator[Chunk]:
@@ -99,10 +121,9 @@ def file_fields(
         return leaf_paths(
             one for lines, _ in _chunks(path, options, limit) for one in parse_objects(lines)[0]
         )
-    from headrace.inputs.tables import read_table
+    from headrace.inputs.tables import table_fields
 
-    frame = read_table(path, options).named_for(known).frame
-    return leaf_paths(frame.head(limit).to_dicts()) or frame.columns
+    return table_fields(path, options, limit, known)
 
 
 def share_of_fields(stream: str, path: Path, options: InputOptions) -> float:
@@ -139,11 +160,22 @@ def why_unusable(path: Path, options: InputOptions, events: Decoded) -> str:
     # A pipe cannot be read again.
     if seen := file_fields(path, options) if path.is_file() else []:
         message += f" Its fields are: {', '.join(name[:80] for name in seen[:40])}."
-    if kind not in ("missing", "malformed"):
-        return message
-    if format_of(path, options) == "jsonl" and not seen:
-        return f"{message} Each line must be one JSON object, in UTF-8 unless encoding is set."
-    message += " To read a field from another, use --column FIELD=COLUMN."
-    if format_of(path, options) == "csv":
-        message += " If the fields look wrong, use --set separator=';', skip_lines=N or file_format=jsonl."
-    return message
+    return (
+        f"{message} {_advice(format_of(path, options), seen)}"
+        if kind in ("missing", "malformed")
+        else message
+    )
+
+
+def _advice(file_format: str, seen: list[str]) -> str:
+    if file_format == "jsonl" and not seen:
+        return "Each line must be one JSON object, in UTF-8 unless encoding is set."
+    advice = "To read a field from another, use --column FIELD=COLUMN."
+    if file_format != "csv" or not seen:
+        return advice
+    if seen[0].startswith("{"):
+        return "For JSON Lines, use --set file_format=jsonl."
+    for mark, spelling in ((";", "';'"), ("\t", "tab"), ("|", "'|'")):
+        if seen[0].count(mark) > 1:
+            return f"Its cells are not separated as expected: use --set separator={spelling}."
+    return f"{advice} If the column names are not on the first line, use --set skip_lines=N."

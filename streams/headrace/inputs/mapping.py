@@ -83,7 +83,10 @@ class Mapping:
     def _values(self, field: Field, messages: Messages) -> list[Any]:
         if field.name not in self.rules:
             return [UNSET] * len(messages.objects)
-        return self.rules[field.name].read(messages, MAX_ID if field.kind == "id" else MAX_TEXT)
+        values = self.rules[field.name].read(messages, MAX_ID if field.kind == "id" else MAX_TEXT)
+        if self.options.metrics:  # Each of a message's rows would pay for a huge value again.
+            return [f"{one[:MAX_ID]}..." if type(one) is str and len(one) > MAX_ID else one for one in values]
+        return values
 
     def column(self, field: Field, values: list[Any]) -> Column:
         """From what the field's rule found."""

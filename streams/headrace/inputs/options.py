@@ -41,7 +41,13 @@ class InputOptions(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True
             "x".encode(self.encoding)
         except LookupError:
             raise ValueError(f"{self.encoding!r} is not an encoding; use a name like cp1252") from None
-        try:
-            datetime.strptime(_SAMPLE.strftime(self.time_format or "%Y"), self.time_format or "%Y")
-        except (ValueError, re.error) as error:
-            raise ValueError(f"time_format: {error}") from None
+        if self.time_format is not None:
+            _check_time_format(self.time_format)
+
+
+def _check_time_format(time_format: str) -> None:
+    try:
+        if datetime.strptime(_SAMPLE.strftime(time_format), time_format).year != _SAMPLE.year:
+            raise ValueError("it has no year; write it as for strptime, as in '%d/%m/%Y %H:%M'")
+    except (ValueError, re.error) as error:
+        raise ValueError(f"time_format: {error}") from None

@@ -53,10 +53,11 @@ def parse(values: list[Any], decode: Callable[[bytes], Any]) -> tuple[list[Any],
 def _reason(error: ValueError) -> str:
     message = str(error)
     if not isinstance(error, msgspec.ValidationError):
-        return f"malformed: {message}"
+        return f"malformed: {message.replace('JSON is malformed:', 'not JSON:')}"
     if message.startswith(_MISSING):
         return f"missing: {message.removeprefix(_MISSING).strip('`')}"
-    problem, _, name = message.removesuffix("`").partition(" - at `$.")
+    problem, _, name = message.partition(" - at `$.")
+    name = name.removesuffix("`")
     if name and problem.endswith("got `null`"):
         return f"missing: {name}"
     return f"invalid: {name}: {problem}" if name else f"malformed: {problem}"

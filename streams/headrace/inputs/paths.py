@@ -157,14 +157,14 @@ def leaf_paths(messages: Iterable[dict[str, Any]]) -> list[str]:
     return list(paths)[:_MOST_PATHS]
 
 
-def _leaves(value: Any, path: str) -> Iterator[str]:
-    if type(value) is str and value.startswith("{"):
-        value = next(iter(parse_objects([value.encode()])[0]), value)
+def _leaves(value: Any, path: str, may_open: bool = True) -> Iterator[str]:
+    if may_open and type(value) is str and value.startswith("{"):
+        value, may_open = next(iter(parse_objects([value.encode()])[0]), value), False
     if type(value) is dict and value:
         for key, item in value.items():
-            yield from _leaves(item, f"{path}.{key}" if path else key)
+            yield from _leaves(item, f"{path}.{key}" if path else key, may_open)
     elif type(value) is list and value:
         for index, item in enumerate(value[:2]):
-            yield from _leaves(item, f"{path}[{index}]")
+            yield from _leaves(item, f"{path}[{index}]", may_open)
     elif path:
         yield path

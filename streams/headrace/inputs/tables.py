@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -17,7 +18,7 @@ from headrace.inputs.fields import Column, Field, fields_of
 from headrace.inputs.mapping import Mapping
 from headrace.inputs.options import InputOptions
 from headrace.inputs.parsing import Problems
-from headrace.inputs.paths import keys_of
+from headrace.inputs.paths import keys_of, leaf_paths
 from headrace.inputs.sources import as_utf8, format_of, opened, plain_suffix
 from headrace.inputs.validation import Decoded, assemble
 from headrace_models.batches import Ints
@@ -25,6 +26,8 @@ from headrace_models.batches import Ints
 _NO_ID = ["NA", "N/A", "#N/A", "NULL", "null", "NaN", "nan", "\\N"]
 """How databases, R and spreadsheets write an absent value."""
 _SLICE_ROWS = 20_000
+_MAX_COLUMNS = 10_000
+_HEADER_CHARACTERS = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -42,12 +45,17 @@ class Table:
         return replace(self, frame=self.frame.head(kept), lines=self.lines[:kept], rejected=rejected)
 
     def named_for(self, paths: Iterable[str]) -> "Table":
-        """With each header spelt as the path that differs from it only in case and spaces."""
-        wanted = {_loosely(name): name for path in paths for name in (keys_of(path)[0], path)}
-        names = [wanted.get(_loosely(header), header) for header in self.frame.columns]
-        if twice := [name for name in names if names.count(name) > 1]:
-            raise HeadraceError(f"The file has more than one column named {twice[0]}.")
-        return replace(self, frame=self.frame.rename(dict(zip(self.frame.columns, names, strict=True))))
+        names = dict(zip(self.frame.columns, _spelt_as(self.frame.columns, paths), strict=True))
+        return replace(self, frame=self.frame.rename(names))
+
+
+def _spelt_as(headers: list[str], paths: Iterable[str]) -> list[str]:
+    """Each header, spelt as the path that differs from it only in case and spaces."""
+    wanted = {_loosely(name): name for path in paths for name in (keys_of(path)[0], path)}
+    names = [wanted.get(_loosely(header), header) for header in headers]
+    if twice := [name for name, count in Counter(names).items() if count > 1]:
+        raise HeadraceError(f"The file has more than one column named {twice[0]}.")
+    return names
 
 
 def _loosely(name: str) -> str:
@@ -59,16 +67,36 @@ def read_table(path: Path, options: InputOptions) -> Table:
         data = file.read()
     if format_of(path, options) == "csv":
         return _read_csv(path, as_utf8(path, data, options.encoding), options)
+    return _read_parquet(path, data, None)
+
+
+def table_fields(path: Path, options: InputOptions, limit: int, known: Iterable[str]) -> list[str]:
+    """The paths in the first rows, without the cost of reading all."""
+    with opened(path) as file:
+        if format_of(path, options) == "csv":
+            start = io.TextIOWrapper(file, options.encoding, "replace").read(_HEADER_CHARACTERS)
+            headers, _ = _headers(path, start.removeprefix("\ufeff").encode(), options)
+            return _spelt_as(list(filter(None, headers)), known)
+        frame = _read_parquet(path, file.read(), limit).named_for(known).frame
+    return leaf_paths(frame.to_dicts()) or frame.columns
+
+
+def _read_parquet(path: Path, data: bytes, limit: int | None) -> Table:
     try:
-        frame = pl.read_parquet(data).with_columns(pl.col(pl.Decimal).cast(pl.String)).fill_nan(None)
+        frame = pl.read_parquet(data, n_rows=limit)
     except pl.exceptions.PolarsError as error:
         raise HeadraceError(f"Cannot read {path}: {error}") from None
+    frame = frame.with_columns(pl.col(pl.Decimal).cast(pl.String)).fill_nan(None)
     return Table(frame, np.arange(1, frame.height + 1), {})
 
 
+def _separator(path: Path, options: InputOptions) -> str:
+    return (options.separator or ("tab" if plain_suffix(path) == ".tsv" else ",")).replace("tab", "\t")
+
+
 def _read_csv(path: Path, data: bytes, options: InputOptions) -> Table:
-    separator = (options.separator or ("tab" if plain_suffix(path) == ".tsv" else ",")).replace("tab", "\t")
-    headers, above = _headers(path, data, separator, options.skip_lines)
+    separator = _separator(path, options)
+    headers, above = _headers(path, data, options)
     # The spare column shows rows with too many cells, in which any cell may be out of place.
     schema = {str(place): pl.String for place in range(len(headers) + 1)}
     try:
@@ -103,18 +131,19 @@ def _read_csv(path: Path, data: bytes, options: InputOptions) -> Table:
     return Table(frame, lines[kept], dict.fromkeys(lines[too_wide].tolist(), reason), is_text=True)
 
 
-def _headers(path: Path, data: bytes, separator: str, skip_lines: int) -> tuple[list[str], int]:
+def _headers(path: Path, data: bytes, options: InputOptions) -> tuple[list[str], int]:
     """The first row that is not empty, and the number of its last line."""
-    lines = map(bytes.decode, islice(io.BytesIO(data), skip_lines, None))
-    reader = csv.reader(lines, delimiter=separator)
+    lines = map(bytes.decode, islice(io.BytesIO(data), options.skip_lines, None))
+    reader = csv.reader(lines, delimiter=_separator(path, options))
     try:
         names = [name.strip() for name in next(row for row in reader if "".join(row).strip())]
     except (StopIteration, csv.Error):
         raise HeadraceError(f"{path} has no row of column names.") from None
+    if len(names) > _MAX_COLUMNS:
+        raise HeadraceError(f"{path} has {len(names):,} columns, and the limit is {_MAX_COLUMNS:,}.")
     # Trailing spaces keep equal names apart until it is known whether they are used.
-    return [
-        name and name + " " * names[:place].count(name) for place, name in enumerate(names)
-    ], skip_lines + reader.line_num
+    names = [name and name + " " * names[:place].count(name) for place, name in enumerate(names)]
+    return names, options.skip_lines + reader.line_num
 
 
 def _explained(path: Path, data: bytes, separator: str, above: int, error: Exception) -> str:
@@ -135,11 +164,7 @@ def decode_table(table: Table, mapping: Mapping, now: float) -> Iterator[Decoded
     table = table.named_for([*mapping.paths(), *mapping.options.metrics])
     frame, fields = table.frame, fields_of(mapping.stream)
     if table.is_text:
-        # NA is also North America, so a region keeps it.
-        optional = [name for name, field in fields.items() if field.kind == "id" and not field.required]
-        rules = [rule for name, rule in mapping.rules.items() if name in optional and name != "region"]
-        headers = {path for rule in rules for path in rule.paths} & set(frame.columns)
-        frame = frame.with_columns(pl.col(header).replace(_NO_ID, None) for header in headers)
+        frame = _with_plain_ids(frame, mapping)
     if _only_renames(mapping, frame):
         columns = {name: _column(field, mapping, frame) for name, field in fields.items()}
         yield assemble(mapping.stream, columns, table.lines, table.rejected, now)
@@ -147,6 +172,20 @@ def decode_table(table: Table, mapping: Mapping, now: float) -> Iterator[Decoded
     for start in range(0, max(frame.height, 1), _SLICE_ROWS):
         objects, lines = frame.slice(start, _SLICE_ROWS).to_dicts(), table.lines[start : start + _SLICE_ROWS]
         yield mapping.apply(objects, lines, {} if start else table.rejected, None, now)
+
+
+def _with_plain_ids(frame: pl.DataFrame, mapping: Mapping) -> pl.DataFrame:
+    """Undo what exports do to a column of ids with gaps: NA for the gaps, and 7.0 for 7."""
+    for name, rule in mapping.rules.items():
+        field = fields_of(mapping.stream)[name]
+        for header in set(rule.paths if field.kind == "id" else ()).intersection(frame.columns):
+            ids = frame.get_column(header)
+            if not field.required and name != "region":  # NA is also North America.
+                ids = ids.replace(_NO_ID, None)
+            if ids.str.contains(r"^-?[0-9]+\.0$").all():
+                ids = ids.str.strip_suffix(".0")
+            frame = frame.with_columns(ids)
+    return frame
 
 
 def _only_renames(mapping: Mapping, frame: pl.DataFrame) -> bool:

@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+import reprlib
 from datetime import UTC, date, datetime, timedelta
 from typing import Any
 
@@ -18,6 +19,7 @@ LATEST = 253_402_214_400.0  # The last day of 9999.
 _UNIT_BORDERS = np.array([1e11, 1e14, 1e17])
 _PER_SECOND = np.array([1, 1e3, 1e6, 1e9])
 _NUMBER = re.compile(r"[-+]?\d{1,20}(\.\d*)?([eE]\+?\d\d?)?", re.ASCII)
+_DATE_OR_NUMBER = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d")
 # `fromisoformat` alone is too willing: it reads 10.30 as ten o'clock.
 _ISO = re.compile(
     r"\d{4}-?\d\d-?\d\d([Tt ]\d\d:?\d\d(:?\d\d([.,]\d+)?)?)?(?P<zone>(?(1) ?([Zz]|UTC|[-+]\d\d(:?\d\d)?)|))?",
@@ -27,7 +29,7 @@ _ISO = re.compile(
 _WIDTH = 36  # One more than the longest shape, so that a text which was cut has none of them.
 _AS_ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
 _ISO_SHAPE = re.compile(rb"(0000-00-00[T ]00:00:00(?:\.0{1,9})?)(Z|[-+]00:00|)")
-_NUMBER_SHAPE = re.compile(rb"0{1,20}(\.0{1,9})?")
+_NUMBER_SHAPE = re.compile(rb"(?!0{8}$)0{1,20}(\.0{1,9})?")
 _MOST_SHAPES = 16
 _SHORTEST_COLUMN = 12  # Below this, numpy's overhead exceeds its gain.
 _QUARTER_HOUR = 900
@@ -47,7 +49,7 @@ def parse_time(value: Any, timezone: str = "UTC", time_format: str | None = None
     elif type(value) is not bool and isinstance(value, int | float) and abs(value) < 1e20:
         seconds = float(value if abs(value) < _UNIT_BORDERS.item(0) else _of_numbers(np.float64(value)))
     else:
-        raise ValueError(f"{str(value)[:40]} is not a time")
+        raise ValueError(f"{reprlib.repr(value)[:40]} is not a time")
     if not EARLIEST <= seconds <= LATEST:
         raise ValueError(f"{str(value)[:40]} is not between the years 1900 and 9999")
     return seconds
@@ -58,16 +60,18 @@ def _of_numbers(numbers: Any) -> Any:
 
 
 def _of_text(text: str, timezone: str, time_format: str | None) -> float:
+    if not time_format and _NUMBER.fullmatch(text):
+        if _DATE_OR_NUMBER.fullmatch(text):
+            raise ValueError(f"{text} may be a date or seconds; write it with dashes, or set time_format")
+        return float(_of_numbers(float(text)))
     try:
         if time_format:
             moment = datetime.strptime(text, time_format)
-        elif match := _ISO.fullmatch(text):
+        elif match := _ISO.fullmatch(iso := text.replace("/", "-")):
             suffix = match["zone"] or ""
             moment = datetime.fromisoformat(
-                text.removesuffix(suffix) + suffix.strip().upper().replace("UTC", "Z")
+                iso.removesuffix(suffix) + suffix.strip().upper().replace("UTC", "Z")
             )
-        elif _NUMBER.fullmatch(text):
-            return float(_of_numbers(float(text)))
         else:
             raise ValueError
     except ValueError:

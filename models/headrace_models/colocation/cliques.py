@@ -7,15 +7,15 @@ after an arrival and just before a departure, so the two differ only in sign.
 The search runs over sets of categories and stops at the first clique of each, so it never lists cliques.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from headrace_models.batches import Ints
-from headrace_models.colocation.borrowing import borrowing
+from headrace_models.batches import Floats, Ints
+from headrace_models.colocation.compiling import borrowing, inner
 from headrace_models.colocation.counts import Scale, Table, flush, tally, with_category
-from headrace_models.colocation.grid import Grid, place, unlink
+from headrace_models.colocation.grid import NO_SITE, Grid, drop_site, find_site, new_site
 from headrace_models.colocation.neighbourhood import (
     CENTRE,
     FIRST,
@@ -26,10 +26,25 @@ from headrace_models.colocation.neighbourhood import (
     neighbourhood,
     next_member,
 )
-from headrace_models.jit import kernel
 
+ADD, REMOVE = FIRST + 1, FIRST - 1
+CENSUS = np.dtype([("instances", np.int64), ("categories", np.int64)])
 _RIVALS_TRIED = 4
 _LEVEL = np.dtype([(name, np.int64) for name in ("group", "key", "position", "cursor")])
+
+
+class Mine(NamedTuple):
+    """All that follows from the set of instances."""
+
+    grid: Grid
+    table: Table
+    floor: Scale
+    population: Floats
+    """The instances of each category."""
+    marks: NDArray[np.int32]
+    """Room for a note on each category; zero between uses."""
+    census: NDArray[Any]
+    """One record: how many instances there are, and how many categories have one."""
 
 
 class Search(NamedTuple):
@@ -48,24 +63,16 @@ class Search(NamedTuple):
     """One set: the groups for which a clique is being sought."""
 
 
-@kernel
-def change_instance(
-    grid: Grid,
-    table: Table,
-    floor: Scale,
-    marks: NDArray[np.int32],
-    site: int,
-    category: int,
-    lat: float,
-    lon: float,
-    sign: int,
-) -> int:
-    """Add (`sign` 1) or remove (-1) an instance. Gives 0, or changes no count and gives the rows it lacks."""
+@inner
+def change_instance(mine: Mine, instance: Any, sign: int) -> int:
+    """Add or remove an instance. Gives 0, or changes nothing and gives the rows that the table lacks."""
+    grid, table, floor = mine.grid, mine.table, mine.floor
+    site = find_site(grid, instance)
+    if site == NO_SITE:
+        site = new_site(grid, instance)
     changed, rows_before = grid.sites[site], table.usage[0].rows
     alone = changed.instances + min(sign, 0) == 0
-    if changed.instances == 0:
-        place(grid, site, category, lat, lon)
-    around, lacking = neighbourhood(grid, marks, site, alone), 0
+    around, lacking = neighbourhood(grid, mine.marks, site, alone), 0
     if len(around.category) > 1:
         levels, words = table.counts.shape[1], around.near.shape[1]
         search = Search(
@@ -80,8 +87,12 @@ def change_instance(
             _count_all(around, search, table, floor, alone, -sign)
     if not lacking:
         changed.instances += sign
+        census, before = mine.census[0], mine.population[instance.category]
+        mine.population[instance.category] = before + sign
+        census.instances += sign
+        census.categories += int(before == 0) - int(before + sign == 0)
     if changed.instances == 0:
-        unlink(grid, site)
+        drop_site(grid, site)
     return lacking
 
 
@@ -202,7 +213,7 @@ def _drop_reached(
         path[level].cursor = chosen + 1
         if not around.known[chosen]:
             find_neighbours(around, chosen)
-        promising, remaining, carry = 0, 0, 0
+        promising, remaining, carry = 0, 0, FIRST
         for word in range(words):
             common[level + 1, word] = common[level, word] & near[chosen, word]
             reached, carry = groups_of(common[level + 1, word], around.ends[word], carry)

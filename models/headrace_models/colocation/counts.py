@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from headrace_models.batches import Flags, Floats, Ints
-from headrace_models.colocation.borrowing import borrowing
+from headrace_models.colocation.compiling import borrowing
 from headrace_models.jit import kernel
 
 ABSENT = -1.0
@@ -41,14 +41,16 @@ class Scale(NamedTuple):
     total_utility: float
 
 
+def key_bits(max_size: int) -> int:
+    return min(16, 64 // max_size)
+
+
 def new_table(capacity: int, max_size: int) -> Table:
     # The columns are views of one record array, so that a pattern costs one cache miss.
     row = np.dtype([("key", np.int64), ("counts", np.int32, (max_size,)), ("watched", np.bool_)], align=True)
     rows = np.zeros(capacity, row)
     watchlist, queue, usage = np.empty(capacity, np.int32), np.empty(128, _CHANGE), np.zeros(1, _USAGE)
-    return Table(
-        rows["key"], rows["counts"], rows["watched"], watchlist, queue, usage, min(16, 64 // max_size)
-    )
+    return Table(rows["key"], rows["counts"], rows["watched"], watchlist, queue, usage, key_bits(max_size))
 
 
 @borrowing
@@ -140,7 +142,7 @@ def flush(table: Table, floor: Scale) -> None:
     usage.queued = 0
 
 
-@borrowing
+@kernel
 def copy_patterns(old: Table, new: Table) -> None:
     for source in range(len(old.keys)):
         if old.counts[source, 0]:
@@ -160,8 +162,41 @@ def rows_of(table: Table, keys: Ints) -> NDArray[np.int32]:
 
 
 @kernel
-def scores_of(table: Table, scale: Scale, rows: NDArray[np.int32]) -> Floats:
-    scores = np.empty(len(rows), np.float64)
-    for index in range(len(rows)):
-        scores[index] = _score(table, scale, rows[index]) if table.counts[rows[index], 0] else ABSENT
+def scores_of(table: Table, scale: Scale, keys: Ints) -> Floats:
+    scores = np.empty(len(keys), np.float64)
+    for index in range(len(keys)):
+        row = _row(table.keys, keys[index])
+        scores[index] = _score(table, scale, row) if table.counts[row, 0] else ABSENT
     return scores
+
+
+@kernel
+def reaching(table: Table, scale: Scale, rows: NDArray[np.int32]) -> tuple[Ints, Floats]:
+    """The keys and scores of those rows that reach the threshold."""
+    keys, scores, count = np.empty(len(rows), np.int64), np.empty(len(rows), np.float64), 0
+    for row in rows:
+        if table.counts[row, 0]:
+            keys[count], scores[count] = table.keys[row], _score(table, scale, row)
+            count += scores[count] >= scale.threshold
+    return keys[:count], scores[:count]
+
+
+@kernel
+def watch_afresh(table: Table, floor: Scale) -> int:
+    """Watch just the patterns that reach the threshold by `floor`, and give their number."""
+    count = 0
+    for row in range(len(table.keys)):
+        table.watched[row] = table.counts[row, 0] != 0 and _score(table, floor, row) >= floor.threshold
+        if table.watched[row]:
+            table.watchlist[count] = row
+            count += 1
+    table.usage[0].watched = count
+    return count
+
+
+@kernel
+def total_utility(utility: Floats, population: Floats) -> float:
+    total = 0.0
+    for category in range(len(utility)):
+        total += utility[category] * population[category]
+    return total

@@ -60,15 +60,19 @@ class Examples:
     def _instances(self, category: int) -> tuple[Ints, NDArray[Any]]:
         """Their slots and records, newest first."""
         if category not in self._by_category:
-            instances = self._window.instances
-            slots = np.flatnonzero(instances["category"] == category)
-            slots = slots[np.argsort(-instances["time"][slots], kind="stable")]
-            slots = slots[instances["time"][slots] > self._window.horizon]
+            instances = self._window.ledger.instances
+            slots = np.flatnonzero(
+                (instances["category"] == category) & (instances["time"] > self._window.horizon)
+            )
+            found = instances[slots]
+            slots = slots[np.lexsort((found["lon"], found["lat"], -found["time"]))]
             self._by_category[category] = slots, instances[slots]
         return self._by_category[category]
 
     def _place(self, site: Site) -> Place:
         category, lat, lon = site
         slots, instances = self._instances(category)
-        newest = slots[np.argmax((instances["lat"] == lat) & (instances["lon"] == lon))]
-        return Place(self._window.categories[category], lat, lon, self._window.venue(int(newest)))
+        here = (instances["lat"] == lat) & (instances["lon"] == lon)
+        newest = slots[here & (instances["time"] == instances["time"][here][0])]
+        venues = filter(None, map(self._window.venue, newest.tolist()))
+        return Place(self._window.categories[category], lat, lon, min(venues, default=None))

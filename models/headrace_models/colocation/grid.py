@@ -6,12 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from headrace_models.colocation.borrowing import borrowing
+from headrace_models.colocation.compiling import borrowing
 from headrace_models.geography import point
+from headrace_models.jit import kernel
 
 NO_SITE = -1
 SITE = np.dtype(
-    [(axis, np.float64) for axis in "xyz"]
+    [(name, np.float64) for name in ("x", "y", "z", "lat", "lon")]
     + [("cell", np.int64)]
     + [(name, np.int32) for name in ("next", "previous", "category", "instances")]
 )
@@ -21,6 +22,8 @@ class Grid(NamedTuple):
     sites: NDArray[Any]
     heads: NDArray[np.int32]
     """The first site in each bucket of cells. The length is a power of two."""
+    vacant: NDArray[np.int32]
+    """One number: the first in the chain of sites that are not in use."""
     found: NDArray[np.int32]
     """Where `gather` leaves its sites."""
     reach: float
@@ -28,8 +31,10 @@ class Grid(NamedTuple):
 
 
 def new_grid(sites: NDArray[Any], reach: float) -> Grid:
-    grid = Grid(sites, np.full(4 * len(sites), NO_SITE, np.int32), np.empty(len(sites), np.int32), reach)
-    _link_all(grid)
+    heads, vacant = np.full(4 * len(sites), NO_SITE, np.int32), np.full(1, NO_SITE, np.int32)
+    grid = Grid(sites, heads, vacant, np.empty(len(sites), np.int32), reach)
+    if len(sites):
+        _link_all(grid)
     return grid
 
 
@@ -62,24 +67,46 @@ def _link(sites: NDArray[Any], heads: NDArray[np.int32], site: int) -> None:
     heads[bucket] = site
 
 
-@borrowing
+@kernel
 def _link_all(grid: Grid) -> None:
-    for site in range(len(grid.sites)):
+    for site in range(len(grid.sites) - 1, -1, -1):
         if grid.sites[site].instances:
             _link(grid.sites, grid.heads, site)
+        else:
+            grid.sites[site].next, grid.vacant[0] = grid.vacant[0], site
 
 
 @borrowing
-def place(grid: Grid, site: int, category: int, lat: float, lon: float) -> None:
-    x, y, z = point(lat, lon)
+def _cell_at(grid: Grid, x: float, y: float, z: float) -> int:
+    return _cell(_index(x, grid.reach), _index(y, grid.reach), _index(z, grid.reach))
+
+
+@borrowing
+def find_site(grid: Grid, instance: Any) -> int:
+    x, y, z = point(instance.lat, instance.lon)
+    site: int = grid.heads[_bucket(_cell_at(grid, x, y, z), len(grid.heads))]
+    while site != NO_SITE:
+        other = grid.sites[site]
+        if (other.lat, other.lon, other.category) == (instance.lat, instance.lon, instance.category):
+            break
+        site = other.next
+    return site
+
+
+@borrowing
+def new_site(grid: Grid, instance: Any) -> int:
+    site: int = grid.vacant[0]
     new = grid.sites[site]
-    new.x, new.y, new.z, new.category = x, y, z, category
-    new.cell = _cell(_index(x, grid.reach), _index(y, grid.reach), _index(z, grid.reach))
+    grid.vacant[0] = new.next
+    new.category, new.lat, new.lon = instance.category, instance.lat, instance.lon
+    new.x, new.y, new.z = point(new.lat, new.lon)
+    new.cell = _cell_at(grid, new.x, new.y, new.z)
     _link(grid.sites, grid.heads, site)
+    return site
 
 
 @borrowing
-def unlink(grid: Grid, site: int) -> None:
+def drop_site(grid: Grid, site: int) -> None:
     old = grid.sites[site]
     if old.previous == NO_SITE:
         grid.heads[_bucket(old.cell, len(grid.heads))] = old.next
@@ -87,12 +114,13 @@ def unlink(grid: Grid, site: int) -> None:
         grid.sites[old.previous].next = old.next
     if old.next != NO_SITE:
         grid.sites[old.next].previous = old.previous
+    old.next, grid.vacant[0] = grid.vacant[0], site
 
 
 @borrowing
 def gather(grid: Grid, x: float, y: float, z: float, radius: float) -> int:
     """Put the sites within `radius` of a point into `found`, and give their number."""
-    sites, heads, found, reach = grid
+    sites, heads, _, found, reach = grid
     count, padded = 0, radius + 1e-6  # Rounding must not hide a cell.
     for i in range(_index(x - padded, reach), _index(x + padded, reach) + 1):
         for j in range(_index(y - padded, reach), _index(y + padded, reach) + 1):
@@ -109,18 +137,24 @@ def gather(grid: Grid, x: float, y: float, z: float, radius: float) -> int:
     return count
 
 
+@kernel
+def sites_near(grid: Grid, lat: float, lon: float) -> NDArray[np.int32]:
+    x, y, z = point(lat, lon)
+    return grid.found[: gather(grid, x, y, z, grid.reach)]
+
+
 @borrowing
-def crowding(grid: Grid, marks: NDArray[np.int32], category: int, lat: float, lon: float) -> tuple[int, int]:
-    """The sites within reach of a place, and the categories other than `category` within half of it.
+def crowding(grid: Grid, marks: NDArray[np.int32], instance: Any) -> tuple[int, int]:
+    """The sites within reach of an instance, and the categories other than its own within half of that.
 
     `marks` has a zero for each category, before and after.
     """
-    x, y, z = point(lat, lon)
+    x, y, z = point(instance.lat, instance.lon)
     neighbours, categories = gather(grid, x, y, z, grid.reach), 0
     for index in range(neighbours):
         other = grid.sites[grid.found[index]]
         close = 4 * squared_length(other.x - x, other.y - y, other.z - z) <= grid.reach * grid.reach
-        if close and other.category != category and not marks[other.category]:
+        if close and other.category != instance.category and not marks[other.category]:
             marks[other.category] = 1
             categories += 1
     for index in range(neighbours):

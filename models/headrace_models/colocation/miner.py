@@ -1,15 +1,24 @@
 """The counts of all patterns among a changing set of instances."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from headrace_models.batches import Floats, Ints
-from headrace_models.colocation.cliques import change_instance
-from headrace_models.colocation.counts import Scale, copy_patterns, new_table, rows_of, scores_of
-from headrace_models.colocation.grid import SITE, crowding, gather, new_grid
+from headrace_models.colocation.cliques import CENSUS, Mine
+from headrace_models.colocation.counts import (
+    Scale,
+    copy_patterns,
+    new_table,
+    reaching,
+    rows_of,
+    scores_of,
+    total_utility,
+    watch_afresh,
+)
+from headrace_models.colocation.grid import SITE, new_grid, sites_near
+from headrace_models.colocation.messages import ColocationSettings
 from headrace_models.geography import chord
 from headrace_models.state import grown
 
@@ -44,139 +53,109 @@ class Miner:
     again only when a population falls through the floor or the watchlist has doubled.
     """
 
-    def __init__(self, distance: float, max_size: int, by_utility: bool, threshold: float) -> None:
-        self.sites: dict[Site, int] = {}
-        self.population = [0] * 16
-        self.instances = 0
-        self.categories = 0
-        """How many have an instance."""
-        self._grid = new_grid(np.zeros(64, SITE), chord(distance))
-        self._by_slot: list[Site] = []
-        self._instances_at: list[int] = []
-        self._free_sites: list[int] = []
-        self._marks = np.zeros(16, np.int32)
-        self._table = new_table(_SMALLEST_TABLE, max_size)
-        self._floor = Scale(by_utility, float(threshold), np.zeros(16), np.zeros(16), 0.0)
+    def __init__(self, settings: ColocationSettings) -> None:
+        self.mine = Mine(
+            grid=new_grid(np.zeros(0, SITE), chord(float(settings.distance))),
+            table=new_table(_SMALLEST_TABLE, settings.max_size),
+            floor=Scale(
+                settings.measure == "utility", float(settings.least_score), np.zeros(0), np.zeros(0), 0.0
+            ),
+            population=np.zeros(0),
+            marks=np.zeros(0, np.int32),
+            census=np.zeros(1, CENSUS),
+        )
         self._watched_at_scan = 0
-        self.max_categories = (1 << self._table.bits) - 1
+
+    @property
+    def instances(self) -> int:
+        return int(self.mine.census["instances"].item())
 
     @property
     def patterns(self) -> int:
-        return int(self._table.usage["patterns"].item())
+        return int(self.mine.table.usage["patterns"].item())
 
     def define(self, category: int, utility: float) -> None:
         """Make a slot ready for a category that has no instance."""
-        if category >= len(self.population):
-            self._marks = grown(self._marks, category + 1)
-            self.population += [0] * (len(self._marks) - len(self.population))
-            self._floor = self._floor._replace(
-                utility=grown(self._floor.utility, category + 1),
-                population=grown(self._floor.population, category + 1),
+        mine, size = self.mine, category + 1
+        if size > len(mine.population):
+            floor = mine.floor._replace(
+                utility=grown(mine.floor.utility, size), population=grown(mine.floor.population, size)
             )
-        self._floor.utility[category] = utility
+            self.mine = mine._replace(
+                floor=floor, population=grown(mine.population, size), marks=grown(mine.marks, size)
+            )
+        self.mine.floor.utility[category] = utility
 
-    def crowding(self, site: Site) -> tuple[int, int]:
-        return crowding(self._grid, self._marks, *site)
+    def make_room(self, instances: int) -> None:
+        grid = self.mine.grid
+        self.mine = self.mine._replace(grid=new_grid(grown(grid.sites, instances), grid.reach))
+
+    def rebuild(self, room: int) -> None:
+        """Leave out the patterns that are gone, and make room for more."""
+        old = self.mine.table
+        new = new_table(2 * (self.patterns + room) + _SMALLEST_TABLE, old.counts.shape[1])
+        copy_patterns(old, new)
+        self.mine = self.mine._replace(table=new)
+        self._watch_afresh()
 
     def neighbours(self, site: Site, categories: list[int]) -> list[Site]:
         """Those of some categories, sorted."""
-        grid, centre = self._grid, self._grid.sites[self.sites[site]]
-        slots = grid.found[: gather(grid, centre["x"], centre["y"], centre["z"], grid.reach)]
-        slots = slots[(grid.sites["category"][slots, None] == categories).any(axis=1)]
-        return sorted(self._by_slot[slot] for slot in slots.tolist())
-
-    def add(self, site: Site) -> None:
-        slot = self.sites.get(site)
-        if slot is None:
-            slot = self.sites[site] = self._free_sites.pop() if self._free_sites else self._new_site(site)
-            self._by_slot[slot] = site
-        while lacking := change_instance(self._grid, self._table, self._floor, self._marks, slot, *site, 1):
-            self._rebuild(lacking)
-        self._instances_at[slot] += 1
-        self.instances += 1
-        self.categories += not self.population[site[0]]
-        self.population[site[0]] += 1
-
-    def remove(self, site: Site) -> None:
-        slot = self.sites[site]
-        change_instance(self._grid, self._table, self._floor, self._marks, slot, *site, -1)
-        self._instances_at[slot] -= 1
-        self.instances -= 1
-        self.population[site[0]] -= 1
-        self.categories -= not self.population[site[0]]
-        if not self._instances_at[slot]:
-            del self.sites[site]
-            self._free_sites.append(slot)
-
-    def _new_site(self, site: Site) -> int:
-        self._by_slot.append(site)
-        self._instances_at.append(0)
-        if len(self._instances_at) > len(self._grid.sites):
-            self._grid = new_grid(grown(self._grid.sites, len(self._instances_at)), self._grid.reach)
-        return len(self._instances_at) - 1
+        grid = self.mine.grid
+        near = grid.sites[sites_near(grid, *site[1:])]
+        near = near[(near["category"][:, None] == categories).any(axis=1)]
+        return sorted(near[["category", "lat", "lon"]].tolist())
 
     def scale(self) -> Scale:
-        """The present populations, with the miner's own measure and threshold."""
-        by_utility, threshold, utility, _, _ = self._floor
-        population = np.array(self.population, np.float64)
-        return Scale(by_utility, threshold, utility, population, math.fsum((utility * population).tolist()))
+        """The present populations, with the measure and threshold of the settings."""
+        (by_utility, threshold, utility, _, _), population = self.mine.floor, self.mine.population
+        return Scale(by_utility, threshold, utility, population, total_utility(utility, population))
 
     def listing(self, scale: Scale) -> Listing:
         """The patterns that reach the scale's threshold, in no order."""
-        if len(self._table.keys) > 16 * max(self.patterns, _SMALLEST_TABLE):
-            self._rebuild(0)
-        if scale.by_utility == self._floor.by_utility and scale.threshold >= self._floor.threshold:
+        if len(self.mine.table.keys) > 16 * max(self.patterns, _SMALLEST_TABLE):
+            self.rebuild(0)
+        if scale.by_utility == self.mine.floor.by_utility and scale.threshold >= self.mine.floor.threshold:
             rows = self._watchlist(scale)
         else:
             rows = self._all_rows()
-        scores = scores_of(self._table, scale, rows)
-        reached = scores >= scale.threshold
-        return Listing(self._table.keys[rows[reached]], scores[reached])
+        return Listing(*reaching(self.mine.table, scale, rows))
 
     def scores(self, scale: Scale, keys: Ints) -> Floats:
-        return scores_of(self._table, scale, rows_of(self._table, keys))
+        return scores_of(self.mine.table, scale, keys)
 
     def participants(self, keys: Ints) -> NDArray[np.int32]:
         """For each pattern, the instances that take part, by category in the order of `categories_of`."""
-        return self._table.counts[rows_of(self._table, keys)]
+        return self.mine.table.counts[rows_of(self.mine.table, keys)]
 
     def categories_of(self, keys: Ints) -> Ints:
         """Pattern by position, with -1 past a pattern's end."""
-        shifts = self._table.bits * np.arange(self._table.counts.shape[1])
-        return ((keys[:, None] >> shifts) & ((1 << self._table.bits) - 1)) - 1
+        table = self.mine.table
+        return (
+            (keys[:, None] >> table.bits * np.arange(table.counts.shape[1])) & ((1 << table.bits) - 1)
+        ) - 1
 
     def key_of(self, categories: list[int]) -> int:
-        key = sum(
-            (slot + 1) << (self._table.bits * position) for position, slot in enumerate(sorted(categories))
-        )
-        return key - (key >> 63 << 64)
+        bits = self.mine.table.bits
+        key = sum((slot + 1) << (bits * position) for position, slot in enumerate(sorted(categories)))
+        return key - (key >> 63 << 64)  # As a signed 64-bit number.
 
     def _all_rows(self) -> NDArray[np.int32]:
-        return np.flatnonzero(self._table.counts[:, 0]).astype(np.int32)
+        return np.flatnonzero(self.mine.table.counts[:, 0]).astype(np.int32)
 
     def _watchlist(self, scale: Scale) -> NDArray[np.int32]:
+        table, floor = self.mine.table, self.mine.floor
         if scale.by_utility:
-            fallen = scale.total_utility < self._floor.total_utility
+            fallen = scale.total_utility < floor.total_utility
         else:
-            fallen = bool((scale.population < self._floor.population).any())
-        if fallen or self._table.usage["watched"].item() > 2 * self._watched_at_scan + 256:
+            fallen = bool((scale.population < floor.population).any())
+        if fallen or table.usage["watched"].item() > 2 * self._watched_at_scan + 256:
             self._watch_afresh()
-        return self._table.watchlist[: self._table.usage["watched"].item()]
+        return table.watchlist[: table.usage["watched"].item()]
 
     def _watch_afresh(self) -> None:
-        table, now, rows = self._table, self.scale(), self._all_rows()
+        now = self.scale()
         # Small populations vary more, in proportion.
         population = np.maximum(_FLOOR * now.population - 2 * np.sqrt(now.population), 0)
-        self._floor = now._replace(population=population, total_utility=_FLOOR * now.total_utility)
-        rows = rows[scores_of(table, self._floor, rows) >= now.threshold]
-        table.watched[table.watchlist[: table.usage["watched"].item()]] = False
-        table.watched[rows] = True
-        table.watchlist[: len(rows)] = rows
-        table.usage["watched"] = self._watched_at_scan = len(rows)
-
-    def _rebuild(self, room: int) -> None:
-        """Leave out the patterns that are gone, and make room for more."""
-        old = self._table
-        self._table = new_table(2 * (self.patterns + room) + _SMALLEST_TABLE, old.counts.shape[1])
-        copy_patterns(old, self._table)
-        self._watch_afresh()
+        floor = now._replace(population=population, total_utility=_FLOOR * now.total_utility)
+        self.mine = self.mine._replace(floor=floor)
+        self._watched_at_scan = watch_afresh(self.mine.table, floor)

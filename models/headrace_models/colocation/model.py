@@ -48,39 +48,24 @@ class Colocation(RegionModel):
         self._window = Window(settings)
         self._reporter = Reporter(self._window, settings.max_listed)
         self._pages = Pages()
-        self._step_end = -math.inf
-        self._due = math.inf
-        """The clock at which the step ends if no record comes; infinite while there is nothing to judge."""
 
     def learn(self, batch: Checkins) -> Outcome:
-        outcome, window, step = Outcome(), self._window, self._settings.step
-        columns = (batch.clock, batch.time, batch.venue, batch.category, batch.lat, batch.lon)
-        events = zip(*(column.tolist() for column in columns), strict=True)
-        for row, (clock, time, venue, category, lat, lon) in enumerate(events):
-            if clock >= self._due:
-                self._end_step(outcome)
-            if reason := window.refusal(time, venue, category, lat, lon):
-                outcome.rejected.append((row, reason))
-                continue
-            if time >= self._step_end:
-                if self._due < math.inf:
-                    self._end_step(outcome)
-                self._step_end = max(self._step_end, (time // step + 1) * step)
-            window.put(time, venue, category, lat, lon)
-            self._due = clock - window.newest + self._step_end
+        outcome = Outcome()
+        outcome.rejected = self._window.learn(batch, lambda: self._end_step(outcome))
         return outcome
 
     def advance(self, clock: float) -> Outcome:
         outcome = Outcome()
-        if clock >= self._due:
+        if clock >= self._window.status["due"]:
             self._end_step(outcome)
         return outcome
 
     def _end_step(self, outcome: Outcome) -> None:
+        status = self._window.status
         self._window.settle()
-        outcome.results += self._reporter.judge(self._step_end)
-        self._step_end += self._settings.step
-        self._due = math.inf
+        outcome.results += self._reporter.judge(float(status["step_end"]))
+        status["step_end"] += self._settings.step
+        status["due"] = math.inf
 
     def answer(self, query: ColocationQuery) -> ColocationAnswer:
         window, miner, settings = self._window, self._window.miner, self._settings
@@ -92,13 +77,13 @@ class Colocation(RegionModel):
             miner.scale()._replace(by_utility=measure == "utility", threshold=threshold)
         )
         if query.category is not None:
-            slot = window.categories.slots.get(query.category, miner.max_categories)
+            slot = window.categories.slots.get(query.category, len(window.categories.names))
             matching = (miner.categories_of(keys) == slot).any(axis=1)
             keys, scores = keys[matching], scores[matching]
         best = Listing(keys, scores).best(min(query.count or settings.max_listed, settings.max_listed))
         return ColocationAnswer(
-            as_of=utc(window.newest) if len(window) else None,
-            instances=len(window),
+            as_of=utc(float(window.status["newest"])) if miner.instances else None,
+            instances=miner.instances,
             measure=measure,
             threshold=threshold,
             total=len(keys),
@@ -108,7 +93,7 @@ class Colocation(RegionModel):
     def _patterns(self, listing: Listing) -> list[Pattern]:
         miner, names = self._window.miner, self._window.categories
         slots, counts = miner.categories_of(listing.keys), miner.participants(listing.keys)
-        shares = np.round(counts / np.maximum(np.array(miner.population)[slots], 1), 6)
+        shares = np.round(counts / np.maximum(miner.mine.population[slots], 1), 6)
         patterns = []
         for score, *columns in zip(
             *(each.tolist() for each in (listing.scores, slots, counts, shares)), strict=True
@@ -134,11 +119,9 @@ class Colocation(RegionModel):
         }
 
     def rows(self, everything: bool = False) -> Rows:
-        own = {"entered": self._reporter.stored(), "step": [self._step_end, self._due]}
-        return self._pages.rows(self._window.parts() | own, everything)
+        return self._pages.rows(self._window.parts() | {"entered": self._reporter.stored()}, everything)
 
     def restore(self, rows: Mapping[str, bytes]) -> None:
         parts = self._pages.restore(rows)
         self._window.restore(parts)
         self._reporter = Reporter(self._window, self._settings.max_listed, parts["entered"])
-        self._step_end, self._due = parts["step"]

@@ -7,9 +7,8 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
 from headrace_models.batches import Flags, Floats, Ints
-from headrace_models.colocation.borrowing import borrowing
+from headrace_models.colocation.compiling import borrowing, inner
 from headrace_models.colocation.grid import Grid, gather, squared_length
-from headrace_models.jit import kernel
 
 FIRST = cast(int, np.int64(0))
 """Kernels would be compiled once more for a plain 0, as a literal."""
@@ -36,7 +35,7 @@ class Neighbourhood(NamedTuple):
     reach: float
 
 
-@kernel
+@inner
 def neighbourhood(grid: Grid, marks: NDArray[np.int32], centre: int, with_rivals: bool) -> Neighbourhood:
     """The centre's neighbours and, if it has rivals, whatever could stand in for one in a rival's clique.
 
@@ -65,7 +64,7 @@ def neighbourhood(grid: Grid, marks: NDArray[np.int32], centre: int, with_rivals
     return around
 
 
-@kernel
+@inner
 def _grouped(grid: Grid, marks: NDArray[np.int32], centre: int, count: int, category: Ints) -> Neighbourhood:
     """A counting sort of the found sites whose categories are marked."""
     sites, found = grid.sites, grid.found

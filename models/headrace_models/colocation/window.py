@@ -1,64 +1,48 @@
-"""The instances that are alive, and the limits on new ones."""
+"""The instances that are alive, under their names."""
 
-import heapq
 import math
-from bisect import bisect_right
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from headrace_models.batches import Ints
+from headrace_models.batches import Checkins, Ints
+from headrace_models.colocation.arrivals import UNKNOWN, Arrivals, Stop, absorb
+from headrace_models.colocation.expiry import ENTRY, INSTANCE, NEVER, STATUS, Ledger, suspend_until
+from headrace_models.colocation.limits import reasons_of, rules_of
 from headrace_models.colocation.messages import ColocationSettings
-from headrace_models.colocation.miner import Miner, Site
+from headrace_models.colocation.miner import Miner
 from headrace_models.state import Names, grown
 
-INSTANCE = np.dtype([("time", np.float64), ("category", np.int64), ("lat", np.float64), ("lon", np.float64)])
-VACANT = (-math.inf, -1, 0.0, 0.0)
 _VENUE, _RECORD = "v", "r"
-
-
-def _most_categories(combinations: int, max_size: int) -> int:
-    """The most categories that form no more than so many patterns."""
-
-    def patterns(categories: int) -> int:
-        return sum(math.comb(categories, size) for size in range(2, max_size + 1))
-
-    return bisect_right(range(combinations + 2), combinations, key=patterns) - 1
+_PIECE = 1024
+"""Records that are given slots at once. Which slot an instance gets has no effect on any result."""
 
 
 class Window:
-    """Keeps a miner in step with the instances.
-
-    A record is held against the limits as things would stand at its own time, yet must change nothing
-    if it is refused. So instances expire in two stages: they are suspended, which takes them out of the
-    miner and can be undone by `settle`, and are forgotten only when a record is put in.
-    """
+    """Keeps a miner in step with the check-ins."""
 
     def __init__(self, settings: ColocationSettings) -> None:
-        self.miner = Miner(
-            settings.distance, settings.max_size, settings.measure == "utility", settings.least_score
-        )
-        self.newest = -math.inf
-        self.instances: NDArray[Any] = np.zeros(0, INSTANCE)
+        self.miner = Miner(settings)
         self.categories = Names()
         self.forgotten_categories = 0
         """While this stands still, a pattern keeps its key."""
-        self._settings = settings
-        self._most_close = _most_categories(settings.max_combinations, settings.max_size)
+        self._utilities = settings.utilities
+        self._rules = rules_of(settings)
+        self._reasons = reasons_of(settings, self._rules)
         self._ids = Names()
         self._unnamed = 0
-        self._expiry: list[tuple[float, int]] = []
-        """A heap of each instance's slot, under a time no later than that of its latest check-in."""
-        self._suspended: list[tuple[float, int]] = []
-
-    def __len__(self) -> int:
-        return self.miner.instances
+        status = np.array([(NEVER, NEVER, math.inf, 0, 0, 0)], STATUS)
+        slots = np.zeros(0, np.int64)
+        self.ledger = Ledger(
+            np.zeros(0, INSTANCE), np.zeros(0, ENTRY), np.zeros(0, bool), slots, slots, status
+        )
+        self.status = status[0]
 
     @property
     def horizon(self) -> float:
         """Instances are alive after this time."""
-        return self.newest - self._settings.window
+        return float(self.status["newest"]) - self._rules.window
 
     def venue(self, slot: int) -> str | None:
         name = self._ids[slot]
@@ -69,139 +53,101 @@ class Window:
 
     def keys(self, patterns: list[tuple[str, ...]]) -> Ints:
         """0, the key of nothing, for a pattern with a category that is gone."""
-        slots = [[self.categories.slots.get(name, -1) for name in names] for names in patterns]
-        return np.array([0 if -1 in each else self.miner.key_of(each) for each in slots], np.int64)
+        slots = [[self.categories.slots.get(name, UNKNOWN) for name in names] for names in patterns]
+        return np.array([0 if UNKNOWN in each else self.miner.key_of(each) for each in slots], np.int64)
 
     def settle(self) -> None:
-        """Make the miner show the window of the newest record."""
-        self._look_from(self.newest)
+        """Bring back the instances that a refused record would have outlived."""
+        while self.status["suspended"] and (
+            lacking := suspend_until(self.ledger, self.miner.mine, self.horizon)
+        ):
+            self.miner.rebuild(lacking)
 
-    def refusal(self, time: float, venue: str | None, category: str, lat: float, lon: float) -> str | None:
-        """Why a record cannot be put in, if it cannot."""
-        if time <= self.newest - self._settings.window:
-            return "late: older than the newest record by the whole window; raise window"
-        horizon = self._look_from(max(time, self.newest))
-        site = (self.categories.slots.get(category, -1), lat, lon)
-        slot = None if venue is None else self._ids.slots.get(_VENUE + venue)
-        if slot is not None:
-            instance = self.instances.item(slot)
-            if instance[0] > horizon:
-                if time < instance[0] or site == instance[1:] or not self._limit(site):
-                    return None
-                self.miner.remove(instance[1:])  # The venue's own old place must not stand in its way.
-                reason = self._limit(site)
-                self.miner.add(instance[1:])
-                return reason
-        return self._limit(site)
+    def learn(self, batch: Checkins, end_step: Callable[[], None]) -> list[tuple[int, str]]:
+        """Gives the refused rows. `end_step` must judge the list and move the status to the next step."""
+        rejected = []
+        for start in range(0, len(batch), _PIECE):
+            piece = batch if len(batch) <= _PIECE else batch[start : start + _PIECE]
+            rejected += [(start + row, reason) for row, reason in self._learn_piece(piece, end_step)]
+        return rejected
 
-    def _limit(self, site: Site) -> str | None:
-        settings, miner = self._settings, self.miner
-        if miner.instances >= settings.max_instances:
-            return (
-                f"limit: {settings.max_instances:,} instances are alive; raise max_instances or lower window"
-            )
-        if site in miner.sites:
-            return None
-        if miner.categories >= miner.max_categories and (site[0] < 0 or not miner.population[site[0]]):
-            return f"limit: {miner.max_categories:,} categories are alive; lower window or max_size"
-        if miner.patterns >= settings.max_patterns:
-            return (
-                f"limit: {settings.max_patterns:,} patterns are counted;"
-                " raise max_patterns, or lower max_size or distance"
-            )
-        neighbours, close_categories = miner.crowding(site)
-        if neighbours >= settings.max_neighbours:
-            return (
-                f"limit: {settings.max_neighbours:,} other places are within {settings.distance:g} m;"
-                " raise max_neighbours or lower distance"
-            )
-        if close_categories >= self._most_close:
-            return (
-                f"limit: {close_categories + 1} categories within {settings.distance / 2:g} m would form over"
-                f" {settings.max_combinations:,} patterns; raise max_combinations or lower max_size"
-            )
-        return None
+    def _learn_piece(self, piece: Checkins, end_step: Callable[[], None]) -> list[tuple[int, str]]:
+        arrivals, rejected, row = self._arrivals(piece), [], 0
+        while row < len(piece):
+            row, stop, lacking = absorb(self.ledger, self.miner.mine, self._rules, arrivals, row)
+            if stop == Stop.STEP_ENDED:
+                end_step()
+            elif stop == Stop.NEW_CATEGORY:
+                self._add_category(piece.category[row])
+                arrivals.instances["category"][row:] = self._category_slots(piece.category[row:].tolist())
+            elif stop == Stop.TABLE_FULL:
+                self.miner.rebuild(lacking)
+            elif stop:
+                rejected.append((row, self._reasons[stop]))
+                row += 1
+        vacated = self.ledger.forgotten[: self.status["forgotten"]].tolist()
+        self.status["forgotten"] = 0
+        self._release_vacant(vacated + [int(arrivals.slots[row]) for row, _ in rejected])
+        return rejected
 
-    def put(self, time: float, venue: str | None, category: str, lat: float, lon: float) -> None:
-        """Take a record that was not refused."""
-        if time > self.newest:
-            self.newest = time
-        self._look_from(self.newest)
-        if self._suspended:
-            self._forget_suspended()
-        if venue is None:
-            self._unnamed += 1
-        name = f"{_RECORD}{self._unnamed}" if venue is None else _VENUE + venue
-        slot = self._ids.slots.get(name)
-        if slot is None:
-            slot = self._ids.slot(name)
-            self.instances = grown(self.instances, slot + 1, VACANT)
-            heapq.heappush(self._expiry, (time, slot))
-        else:
-            old = self.instances.item(slot)
-            if time < old[0]:
-                return
-            if old[1:] == (self.categories.slots.get(category), lat, lon):
-                self.instances[slot] = (time, *old[1:])
-                return
-            self.miner.remove(old[1:])
-            self._forget_if_unused(old[1])
-        site = (self._category(category), lat, lon)
-        self.instances[slot] = (time, *site)
-        self.miner.add(site)
+    def _arrivals(self, piece: Checkins) -> Arrivals:
+        names = [
+            f"{_RECORD}{serial}" if venue is None else _VENUE + venue
+            for serial, venue in enumerate(piece.venue.tolist(), self._unnamed)
+        ]
+        self._unnamed += len(piece)
+        slots = np.array(list(map(self._ids.slot, names)), np.int64)
+        if len(self._ids.names) > len(self.ledger.instances):
+            self._make_room(len(self._ids.names))
+        instances = np.empty(len(piece), INSTANCE)
+        instances["time"], instances["lat"], instances["lon"] = piece.time, piece.lat, piece.lon
+        instances["category"] = self._category_slots(piece.category.tolist())
+        return Arrivals(instances, slots, np.array(piece.clock))
 
-    def _category(self, name: str) -> int:
-        slot = self.categories.slots.get(name)
-        if slot is None:
-            slot = self.categories.slot(name)
-            self._define(slot)
-        return slot
+    def _category_slots(self, names: list[str]) -> list[int]:
+        slot = self.categories.slots.get
+        return [slot(name, UNKNOWN) for name in names]
 
-    def _define(self, category: int) -> None:
-        self.miner.define(category, self._settings.utilities.get(self.categories[category], 1.0))
+    def _make_room(self, slots: int) -> None:
+        instances, queue, is_queued, suspended, _, status = self.ledger
+        instances = grown(instances, slots, (NEVER, UNKNOWN, 0.0, 0.0))
+        queue, is_queued, suspended = (grown(each, len(instances)) for each in (queue, is_queued, suspended))
+        forgotten = np.empty(len(instances) + _PIECE, np.int64)
+        self.ledger = Ledger(instances, queue, is_queued, suspended, forgotten, status)
+        self.miner.make_room(len(instances))
 
-    def _look_from(self, time: float) -> float:
-        """Suspend exactly the instances that are dead at `time`. Gives the latest time of any that is."""
-        horizon, expiry, suspended = time - self._settings.window, self._expiry, self._suspended
-        while suspended and suspended[-1][0] > horizon:
-            self.miner.add(self.instances.item(suspended[-1][1])[1:])
-            heapq.heappush(expiry, suspended.pop())
-        while expiry and expiry[0][0] <= horizon:
-            listed, slot = expiry[0]
-            instance = self.instances.item(slot)
-            if instance[0] > listed:
-                heapq.heapreplace(expiry, (instance[0], slot))
-            else:
-                self.miner.remove(instance[1:])
-                suspended.append(heapq.heappop(expiry))
-        return horizon
+    def _release_vacant(self, slots: list[int]) -> None:
+        times, names = self.ledger.instances["time"], self._ids.names
+        for slot in slots:
+            if times.item(slot) == NEVER and names[slot] is not None:
+                self._ids.release(slot)
 
-    def _forget_suspended(self) -> None:
-        for _, slot in self._suspended:
-            self._forget_if_unused(self.instances.item(slot)[1])
-            self.instances[slot] = VACANT
-            self._ids.release(slot)
-        self._suspended.clear()
-
-    def _forget_if_unused(self, category: int) -> None:
-        if not self.miner.population[category] and self.categories.names[category] is not None:
-            self.categories.release(category)
-            self.forgotten_categories += 1
+    def _add_category(self, name: str) -> None:
+        """Only now do categories without an instance give up their slots."""
+        names = self.categories.names
+        for slot in np.flatnonzero(self.miner.mine.population[: len(names)] == 0).tolist():
+            if names[slot] is not None:
+                self.categories.release(slot)
+                self.forgotten_categories += 1
+        self.miner.define(self.categories.slot(name), self._utilities.get(name, 1.0))
 
     def parts(self) -> dict[str, Any]:
         return {
-            "instances": self.instances,
+            "instances": self.ledger.instances,
             "ids": self._ids,
             "categories": self.categories,
-            "window": [self.newest, self._unnamed],
+            "times": [float(self.status[name]) for name in ("newest", "step_end", "due")],
+            "unnamed": self._unnamed,
         }
 
     def restore(self, parts: dict[str, Any]) -> None:
-        self.instances, self._ids, self.categories = parts["instances"], parts["ids"], parts["categories"]
-        self.newest, self._unnamed = parts["window"]
-        for category in self.categories.slots.values():
-            self._define(category)
-        for slot in self._ids.slots.values():
-            instance = self.instances.item(slot)
-            self.miner.add(instance[1:])
-            heapq.heappush(self._expiry, (instance[0], slot))
+        """Every instance starts as suspended, and is counted by being brought back."""
+        self._ids, self.categories, self._unnamed = parts["ids"], parts["categories"], parts["unnamed"]
+        self.status["newest"], self.status["step_end"], self.status["due"] = parts["times"]
+        for name, slot in self.categories.slots.items():
+            self.miner.define(slot, self._utilities.get(name, 1.0))
+        self._make_room(len(parts["instances"]))
+        self.ledger.instances[:] = parts["instances"]
+        by_time = np.argsort(self.ledger.instances["time"])[len(self.ledger.instances) - len(self._ids) :]
+        self.ledger.suspended[: len(by_time)], self.status["suspended"] = by_time, len(by_time)
+        self.settle()

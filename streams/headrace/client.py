@@ -83,7 +83,7 @@ async def replay(
             await asyncio.sleep(began + due[start] - time.monotonic())
             stop = min(start + _CHUNK, int(np.searchsorted(due, time.monotonic() - began + 0.02, "right")))
             await sender.send(batch[start:stop])
-            sent(stop - start)
+            sent(stop)
             start = stop
 
 

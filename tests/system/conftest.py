@@ -1,12 +1,10 @@
 import os
-from pathlib import Path
 
 import pytest
 
 from headrace.servers.local import LocalServers
 from headrace.testing.system import System
-
-ROOT = Path(__file__).parents[2]
+from tests.system.support import ROOT
 
 
 @pytest.fixture(autouse=True, scope="session")

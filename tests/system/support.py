@@ -6,6 +6,7 @@ import random
 from collections import defaultdict
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 from threading import Thread
 
 import redis
@@ -14,6 +15,7 @@ from confluent_kafka.admin import AdminClient
 
 from headrace.testing.system import wait_for
 
+ROOT = Path(__file__).parents[2]
 MEAN = "examples.running_mean:pipeline"
 TOUCHY = "tests.system.touchy:pipeline"
 START = 1_700_000_000

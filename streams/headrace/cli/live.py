@@ -53,15 +53,17 @@ def replay(
     from rich.console import Console
     from rich.progress import Progress
 
-    from headrace import client, settings
+    from headrace import client, reports, settings
     from headrace.inputs.files import read_file
     from headrace.kafka.topics import input_topic
 
     loaded = client.located(settings.load(assignments or (), config, kafka=kafka, data_dir=data_dir), "kafka")
-    batch = read_file(stream, file, loaded.input(stream), columns or []).batch
-    with Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as progress:
-        bar = progress.add_task("Sending", total=len(batch))
-        run_to_end(client.replay(loaded, stream, batch, speed, lambda count: progress.advance(bar, count)))
+    events = read_file(stream, file, loaded.input(stream), columns or [])
+    reports.report_reading(file, events).summarise()
+    batch = events.batch
+    with Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as bar:
+        task = bar.add_task("Sending", total=len(batch))
+        run_to_end(client.replay(loaded, stream, batch, speed, lambda sent: bar.update(task, completed=sent)))
     print(f"Sent {len(batch):,} records to {input_topic(loaded, stream)}.", file=sys.stderr)
 
 

@@ -174,7 +174,7 @@ class System:
 
     def results(self, pipeline: str, type: str | None = None) -> list[Any]:
         found = self._read(Topics.of(self.config, pipeline).results)
-        return [result for result in found if type in (None, result["type"])]
+        return [result for result in found if type in (None, result.get("type"))]
 
     def rejected(self) -> list[Any]:
         return self._read(rejected_topic(self.config))

@@ -1,0 +1,1 @@
+"""Headrace beside its peers, on real Kafka and Redis."""

@@ -1,0 +1,133 @@
+"""What Kafka, Redis and the commands add to each model."""
+
+import os
+import statistics
+import subprocess
+import tempfile
+import time
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+import psutil
+
+from benchmarks.system.rig import MEAN, START, Rounds, cpu_seconds, readings, spread, table
+from headrace import pipelines, settings
+from headrace.demo import simulate
+from headrace.inputs.encoding import encode
+from headrace.inputs.files import read_file
+from headrace.inputs.options import InputOptions
+from headrace.learning import new_model
+from headrace.servers.process import free_port
+from headrace.testing.system import COMMAND, System, wait_for
+
+SHARES = {"readings": 1, "gps": 1, "checkins": 0.1, "tweets": 0.1}
+DISCARD = "benchmarks.system.discard:pipeline"
+
+
+def events(rig, stream):
+    count = int(rig.events * SHARES[stream]) * (rig.repeats + 1)
+    if stream in rig.files:
+        return read_file(stream, rig.files[stream], InputOptions(), []).batch[:count]
+    daily = len(simulate(stream, START, START + 86_400, scale=3))
+    return simulate(stream, START, START + 86_400 * 1.5 * count / daily, scale=3)[:count]
+
+
+def model_alone(rig, pipeline, batch):
+    model, costs = new_model(pipeline, settings.load(path=Path(os.devnull))), []
+    for start, stop in pairwise(np.linspace(0, len(batch), rig.repeats + 2).astype(int).tolist()):
+        began = time.process_time()
+        for first in range(start, stop, 2000):
+            model.learn(batch[first : min(stop, first + 2000)])
+        costs.append((time.process_time() - began) / (stop - start) * 1e6)
+    return costs[1:]
+
+
+def run_cost(system, name, lines):
+    """CPU microseconds an event of `headrace run`, less what it takes for a file of 200."""
+    seconds = []
+    for count in (200, len(lines)):
+        (file := system.folder / "events.jsonl").write_bytes(b"\n".join(lines[:count]))
+        before = sum(os.times()[2:4])
+        subprocess.run(
+            [*COMMAND, "run", name, file], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True
+        )
+        seconds.append(sum(os.times()[2:4]) - before)
+    return (seconds[1] - seconds[0]) / len(lines) * 1e6
+
+
+def each_pipeline(rig):
+    rows = []
+    for name in pipelines.BUILT_IN:
+        pipeline = pipelines.load(name)
+        batch = events(rig, stream := pipeline.streams[0])
+        alone, lines = model_alone(rig, pipeline, batch), encode(stream, batch)
+        keys = getattr(batch, {"readings": "sensor", "gps": "vehicle"}.get(stream, "user"))
+        with rig.system() as system:
+            whole = rig.measure_headrace(system, name, stream, list(zip(keys, lines, strict=True)))
+            added, by_run = whole.cost - statistics.median(alone), run_cost(system, name, lines)
+        rows.append([name, spread(alone), f"{by_run:.1f}", *whole.cells(), f"{added:.1f}"])
+    table("Each pipeline", ["", "Model alone, µs", "`run`, µs", *Rounds.HEADING, "Added, µs"], rows)
+
+
+def scale(rig):
+    rows = []
+    for name, pipeline, sensors, workers in [
+        ("Intake, with a model that does nothing", DISCARD, 1000, 1),
+        ("Mean, 10 keys", MEAN, 10, 1),
+        ("Mean, a million keys", MEAN, 1_000_000, 1),
+        ("`sensors`, 100,000 keys", "sensors", 100_000, 1),
+        ("`sensors`, one worker", "sensors", 1000, 1),
+        ("`sensors`, two workers", "sensors", 1000, 2),
+    ]:
+        with rig.system() as system:
+            records = readings(rig.events * (rig.repeats + 1), sensors)
+            rows.append([name, *rig.measure_headrace(system, pipeline, "readings", records, workers).cells()])
+    table("Keys and workers", ["", *Rounds.HEADING], rows)
+
+
+def start_and_rest(rig):
+    def seconds(work):
+        began = time.monotonic()
+        work()
+        return time.monotonic() - began
+
+    def command(*arguments):
+        return [
+            seconds(lambda: subprocess.run([*COMMAND, *arguments], capture_output=True, check=True))
+            for _ in range(rig.repeats)
+        ]
+
+    with rig.system() as system:
+        rows = [["`--help`, s", spread(command("--help"))]]
+        for name in pipelines.BUILT_IN:
+            stream, file = pipelines.load(name).streams[0], system.folder / "small.jsonl"
+            file.write_bytes(b"\n".join(encode(stream, simulate(stream, START, START + 7200)[:500])))
+            rows.append([f"`run {name}` on 500 events, s", spread(command("run", name, file))])
+        pid = system.up().process.pid
+        time.sleep(10)
+        before = cpu_seconds(pid)
+        time.sleep(30)
+        rows.append(["An idle worker with all six, % of a core", f"{(cpu_seconds(pid) - before) / 0.3:.1f}"])
+        rows.append(["Its memory, MB", f"{psutil.Process(pid).memory_info().rss / 1e6:.0f}"])
+    rows.append(
+        [
+            "`up` with new private servers, to the first result, s",
+            spread([first_result() for _ in range(rig.repeats)], ".1f"),
+        ]
+    )
+    table("Starting and resting", ["", "Median (range)"], rows)
+
+
+def first_result():
+    with tempfile.TemporaryDirectory() as folder, System({}, Path(folder)) as system:
+        began, port = time.monotonic(), free_port()
+        worker = system.up("--data-dir", folder, "--kafka-port", port, wait=False)
+        wait_for(lambda: "Kafka is at" in worker.log.read_text())
+        system.settings["kafka"] = f"127.0.0.1:{port}"
+        system.send("readings", [value for _, value in readings(1, 1)])
+        wait_for(lambda: system.results("sensors"))
+        seconds = time.monotonic() - began
+        worker.stop()
+        system.workers.clear()
+        return seconds

@@ -1,4 +1,5 @@
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -6,6 +7,8 @@ import pytest
 from headrace import settings
 from headrace.conversion import convert
 from headrace.errors import HeadraceError
+from headrace.inputs.mapping import Mapping
+from headrace.inputs.options import STREAMS
 from headrace.pipelines import Pipeline
 from headrace_models.messages import Duration, Settings
 from headrace_models.model import Model
@@ -139,3 +142,12 @@ def test_secrets_stay_out_of_errors_and_reprs():
         load("token=hunter2")
     config = load("kafka_password=hunter2")
     assert "hunter2" not in f"{refusal.value} {config} {config.deployment}"
+
+
+def test_the_mappings_in_the_docs_are_sound():
+    page = (Path(__file__).parents[2] / "docs/inputs.md").read_text("utf-8")
+    streams = []
+    for toml in re.findall(r"```toml\n(.*?)```", page, re.DOTALL):
+        config = load(toml=toml)
+        streams += [name for name in STREAMS if not Mapping(name, config.input(name)).is_identity]
+    assert streams == ["readings", "trips", "tweets", "tweets"]

@@ -164,24 +164,23 @@ def train(ranker: Ranker, features: Singles, right: Flags, rate: float) -> Singl
 
 
 @inline
-def _column_means(features: Singles) -> Singles:
-    means = np.zeros(features.shape[1], np.float32)
+def _column_sums(features: Singles) -> Singles:
+    sums = np.zeros(features.shape[1], np.float32)
     for candidate in range(len(features)):
-        for feature in range(len(means)):
-            means[feature] += features[candidate, feature] / len(features)
-    return means
+        for feature in range(len(sums)):
+            sums[feature] += features[candidate, feature]
+    return sums
 
 
 @kernel
 def contributions(ranker: Ranker, features: Singles, candidate: int) -> Singles:
     """How far each feature raised a candidate: the fall in its score if that feature were the list's mean."""
-    width, means = features.shape[1], _column_means(features)
+    width, sums = features.shape[1], _column_sums(features)
     variants = np.empty((width, width + 1), np.float32)
     for feature in range(width):
         for variant in range(width + 1):
-            variants[feature, variant] = (
-                means[feature] if variant == feature else features[candidate, feature]
-            )
+            variants[feature, variant] = features[candidate, feature]
+        variants[feature, feature] = sums[feature] / len(features)
     scores, falls = _forward(ranker.average, variants)[0], np.empty(width, np.float32)
     for feature in range(width):
         falls[feature] = scores[width] - scores[feature]

@@ -21,10 +21,10 @@ from headrace_models.places.tables import (
 )
 from headrace_models.ranking import Singles
 
-_NEARBY, _AROUND_HAUNT = 400, 100
+_NEARBY, _AROUND_HAUNT = 600, 150
 _PROFILE = 64  # The latest places of a user, which stand for their taste.
-_KIN_PLACES = 24
-_MOST = 1024
+_LINKED_PLACES, _KIN_PLACES = 16, 24
+_MOST_LEADS, _MOST_CANDIDATES = 768, 1400
 _CLOSE_KIN = 0.5
 
 
@@ -58,8 +58,8 @@ def _mark_kin(venues: Records, profile: Records, kinship: Singles, user: int) ->
 def _leads(city: City, kinship: Singles, situation: Situation, profile: Records, reach: int) -> Slots:
     """Venues worth a look, with repeats: linked to the user's, known to kin, and famous nearby."""
     venues, ties = city.venues, city.ties
-    leads, size = np.empty(_MOST, np.int32), 0
-    for i in range(-1, min(len(profile), 16)):
+    leads, size = np.empty(_MOST_LEADS, np.int32), 0
+    for i in range(-1, min(len(profile), _LINKED_PLACES)):
         source = situation.here if i < 0 else profile[i].venue
         if source != NONE:
             for link in range(LINKS):
@@ -67,7 +67,7 @@ def _leads(city: City, kinship: Singles, situation: Situation, profile: Records,
                 size += leads[size] != NONE
     for other in _mark_kin(venues, profile, kinship, situation.user):
         at = city.users[other].first_tie if kinship[other] >= _CLOSE_KIN + len(profile) / 200 else NONE
-        for _ in range(min(_KIN_PLACES, _MOST - size)):
+        for _ in range(min(_KIN_PLACES, _MOST_LEADS - size)):
             if at != NONE:
                 leads[size], at = ties[at].venue, ties[at].next
                 size += 1
@@ -81,7 +81,7 @@ def _leads(city: City, kinship: Singles, situation: Situation, profile: Records,
         venue = venues[haunt.venue]
         x, y, z = np.float64(venue.x), np.float64(venue.y), np.float64(venue.z)
         haunted = famous_near(city.nodes, x, y, z, situation.radius, int(_AROUND_HAUNT))
-    return np.concatenate((near, leads[:size], haunted))
+    return np.concatenate((leads[:size], haunted, near))
 
 
 @inline
@@ -97,11 +97,11 @@ def discovery_candidates(city: City, scratch: Scratch, situation: Situation) -> 
     first, known = (NONE, 0) if situation.user == NONE else (user.first_tie, user.ties)
     leads = _leads(city, scratch.users, situation, _profile(city, situation.user), _NEARBY + known)
     _mark_visited(city.ties, first, marks, 1)
-    size = 0
+    size, min_visitors = 0, city.totals[0].min_visitors
     for slot in leads:
-        if marks[slot] or slot == situation.here or venues[slot].visitors < situation.min_visitors:
+        if marks[slot] or slot == situation.here or venues[slot].visitors < min_visitors:
             continue
-        if squared_metres(venues[slot], situation) <= situation.radius**2:
+        if size < _MOST_CANDIDATES and squared_metres(venues[slot], situation) <= situation.radius**2:
             leads[size], marks[slot] = slot, 1
             size += 1
     _mark_visited(city.ties, first, marks, 0)
@@ -136,12 +136,12 @@ def _add_geography(rows: Records, slots: Slots, venues: Records, profile: Record
 @kernel
 def _add_categories(rows: Records, slots: Slots, city: City, counts: Singles, profile: Records) -> None:
     """How much more of the user's visits and places a category has than of everybody's."""
-    venues, categories, everybody = city.venues, city.categories, city.totals[0].ties
+    venues, categories, everybody = city.venues, city.categories, city.totals[0].first_visits
     for tie in profile:
         counts[venues[tie.venue].category] += 1
     for i, slot in enumerate(slots):
         category = venues[slot].category
-        by_chance = len(profile) * min(1.0, categories[category].first_visits / everybody)
+        by_chance = len(profile) * categories[category].first_visits / everybody
         rows[i].category_places = log((counts[category] + 0.7) / (by_chance + 0.7))
     for tie in profile:
         counts[venues[tie.venue].category] = 0

@@ -9,7 +9,6 @@ from headrace_models.jit import inline, kernel
 from headrace_models.places.tables import (
     BUZZ_SPAN,
     FAME_SPAN,
-    HALVING_CHECKINS,
     LINKS,
     NONE,
     TREND_SPAN,
@@ -28,43 +27,46 @@ class Feature(NamedTuple):
     name: str
     prior: float = 0.0
     reason: str = ""
+    true_above: float = math.inf
+    """A reason is given only if one of its features is above this, so that its words hold."""
 
 
-NEAR, POPULAR, AT_THIS_HOUR = "close by", "popular", "popular at this hour"
+NEAR, POPULAR, AT_THIS_HOUR = "close by", "popular", "good at this hour"
 FOLLOWS, REGULAR, RECENT = "often the next stop from here", "you go here often", "you were here lately"
 USUAL_TIME, USUAL_NEXT = "you often go at this time", "your usual next stop"
 YOUR_KIND, YOUR_AREA = "your kind of place", "near places you go to"
+LINKED = "often visited with places of yours"
 KINDRED, BUSY = "people with your habits go here", "busy lately"
 
 _OF_ANY_PLACE = (
-    Feature("near", 1.0, NEAR),
+    Feature("near", 1.0, NEAR, 0.0),
     Feature("walkable", 0.0, NEAR),
     Feature("in_reach", 0.3, NEAR),
-    Feature("fame", 0.6, POPULAR),
-    Feature("trade", 0.0, POPULAR),
-    Feature("trend", 0.2, BUSY),
-    Feature("buzz", 0.2, BUSY),
-    Feature("hour", 0.7, AT_THIS_HOUR),
+    Feature("fame", 0.6, POPULAR, 1.6),
+    Feature("trade", 0.0, POPULAR, 1.5),
+    Feature("trend", 0.2, BUSY, 2.0),
+    Feature("buzz", 0.2, BUSY, 1.9),
+    Feature("hour", 0.7, AT_THIS_HOUR, 0.3),
     Feature("category_hour", 0.0, AT_THIS_HOUR),
     Feature("category_novelty"),
     Feature("category_follows", 0.3, FOLLOWS),
-    Feature("onward", 0.5, FOLLOWS),
+    Feature("onward", 0.5, FOLLOWS, 1.0),
     Feature("inward", 0.2, FOLLOWS),
     Feature("gap"),
 )
 RETURN_FEATURES = (
     *(feature._replace(prior=feature.prior / 4) for feature in _OF_ANY_PLACE),
-    Feature("visits", 0.4, REGULAR),
+    Feature("visits", 0.4, REGULAR, 1.0),
     Feature("month", 0.4, REGULAR),
     Feature("week", 0.3, RECENT),
-    Feature("lately", 0.2, RECENT),
+    Feature("lately", 0.2, RECENT, 0.0),
     Feature("order", 0.0, RECENT),
     Feature("today"),
     Feature("same_minutes", 0.3, USUAL_TIME),
-    Feature("same_hours", 0.3, USUAL_TIME),
+    Feature("same_hours", 0.3, USUAL_TIME, 1.1),
     Feature("same_kind_of_day", 0.2, USUAL_TIME),
     Feature("same_weekday", 0.2, USUAL_TIME),
-    Feature("after_here", 0.4, USUAL_NEXT),
+    Feature("after_here", 0.4, USUAL_NEXT, 1.2),
     Feature("after_here_now", 0.2, USUAL_NEXT),
     Feature("after_same_gap", 0.2, USUAL_NEXT),
     Feature("after_same_two", 0.2, USUAL_NEXT),
@@ -78,15 +80,15 @@ RETURN_FEATURES = (
 DISCOVERY_FEATURES = (
     *_OF_ANY_PLACE,
     Feature("area", 0.5, YOUR_AREA),
-    Feature("block", 0.2, YOUR_AREA),
-    Feature("recent_area", 0.2, YOUR_AREA),
+    Feature("block", 0.2, YOUR_AREA, 0.7),
+    Feature("recent_area", 0.2, YOUR_AREA, 1.2),
     Feature("category_visits", 0.1, YOUR_KIND),
-    Feature("category_places", 0.3, YOUR_KIND),
-    Feature("kin", 0.3, KINDRED),
+    Feature("category_places", 0.3, YOUR_KIND, 0.4),
+    Feature("kin", 0.3, KINDRED, 0.2),
     Feature("kin_share", 0.3, KINDRED),
     Feature("companion", 0.3, KINDRED),
-    Feature("linked", 0.3, KINDRED),
-    Feature("visitors", 0.0, POPULAR),
+    Feature("linked", 0.3, LINKED, 0.5),
+    Feature("visitors", 0.0, POPULAR, 0.8),
 )
 RETURN_ROW = np.dtype([(feature.name, "f4") for feature in RETURN_FEATURES])
 DISCOVERY_ROW = np.dtype([(feature.name, "f4") for feature in DISCOVERY_FEATURES])
@@ -122,7 +124,7 @@ def describe_places(rows: Records, slots: Slots, city: City, situation: Situatio
     """Fill in the features that do not depend on the user."""
     venues, categories, moves, here = city.venues, city.categories, city.category_moves, situation.here
     hour, gap = hour_bin(situation.minute), log((300 + situation.gap) / 7200) / 2
-    checkins = min(city.totals[0].checkins, 2 * HALVING_CHECKINS)
+    checkins = city.totals[0].visits
     for i, slot in enumerate(slots):
         row, venue = rows[i], venues[slot]
         category, metres = categories[venue.category], math.sqrt(squared_metres(venue, situation))

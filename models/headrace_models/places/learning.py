@@ -24,10 +24,12 @@ from headrace_models.places.tables import (
 from headrace_models.places.visits import record_visit
 from headrace_models.ranking import Ranker, new_ranker, train
 
-_RETURN_LIST, _DISCOVERY_LIST = 47, 64
-_RETURN_RATE, _DISCOVERY_RATE = 0.01, 0.01
-_LONGEST_GAP = 3 * DAY
-_DISCOVERY_SHARE, _MOST_CREDIT = 0.15, 5000.0
+_RETURN_LIST, _DISCOVERY_LIST = 63, 128
+_RETURN_RATE, _DISCOVERY_RATE = 0.006, 0.005
+_LONGEST_GAP = 7 * DAY
+# Training is most of the cost. A young ranker learns from every move, and a mature one from a share.
+_RETURN_SHARE, _RETURN_YOUTH = 0.25, 70_000
+_DISCOVERY_SHARE, _DISCOVERY_YOUTH = 0.05, 12_000
 _QUALITY_FADING = 1 - 1 / 5000
 
 
@@ -38,8 +40,8 @@ class Rankers(NamedTuple):
 
 def new_rankers() -> Rankers:
     return Rankers(
-        new_ranker([feature.prior for feature in RETURN_FEATURES], hidden=16),
-        new_ranker([feature.prior for feature in DISCOVERY_FEATURES], hidden=8),
+        new_ranker([feature.prior for feature in RETURN_FEATURES], hidden=24),
+        new_ranker([feature.prior for feature in DISCOVERY_FEATURES], hidden=16),
     )
 
 
@@ -82,33 +84,33 @@ def _train_discovery(city: City, scratch: Scratch, ranker: Ranker, situation: Si
 
 
 @kernel
-def _train(
-    city: City, scratch: Scratch, rankers: Rankers, checkin: Record, radius: float, min_visitors: int
-) -> None:
+def _train(city: City, scratch: Scratch, rankers: Rankers, checkin: Record, radius: float) -> None:
     user, venue, totals = city.users[checkin.user], city.venues[checkin.venue], city.totals[0]
     here: int = user.trail[(user.steps - 1) % TRAIL] + 0  # The sum has 64 bits, as in a query.
     gap = checkin.time - user.time
-    totals.credit = max(totals.credit - _DISCOVERY_SHARE, 0.0)
+    totals.return_lessons = max(totals.return_lessons - _RETURN_SHARE, 0.0)
+    totals.discovery_lessons = max(totals.discovery_lessons - _DISCOVERY_SHARE, 0.0)
     if not user.visits or here in (NONE, checkin.venue) or not 0 <= gap <= _LONGEST_GAP:
+        return
+    if totals.return_lessons >= _RETURN_YOUTH:
         return
     x, y, z = np.float64(user.x), np.float64(user.y), np.float64(user.z)
     now = max(totals.newest, checkin.time)
-    situation = Situation(checkin.user, here, x, y, z, now, checkin.minute, gap, radius, min_visitors)
+    situation = Situation(checkin.user, here, x, y, z, now, checkin.minute, gap, radius)
     if venue.visits and squared_metres(venue, situation) > radius**2:
         return
+    totals.return_lessons += 1
     known = _train_returns(city, scratch, rankers.returns, situation, checkin.venue)
-    if not known and venue.visitors >= min_visitors and totals.credit < _MOST_CREDIT:
-        totals.credit += 1
+    if not known and venue.visitors >= totals.min_visitors and totals.discovery_lessons < _DISCOVERY_YOUTH:
+        totals.discovery_lessons += 1
         _train_discovery(city, scratch, rankers.discovery, situation, checkin.venue)
 
 
 @kernel
-def learn_checkins(
-    city: City, scratch: Scratch, rankers: Rankers, checkins: Records, radius: float, min_visitors: int
-) -> None:
+def learn_checkins(city: City, scratch: Scratch, rankers: Rankers, checkins: Records, radius: float) -> None:
     totals = city.totals[0]
     for checkin in checkins:
-        _train(city, scratch, rankers, checkin, radius, min_visitors)
+        _train(city, scratch, rankers, checkin, radius)
         tie = record_visit(city, checkin)
         if not np.isnan(checkin.rating):
             expected = rate(city, checkin.user, tie, checkin.rating)

@@ -2,7 +2,8 @@
 
     verdict(user, venue) = standing(venue) + bias + by_category + sum of by_word + by_trait . traits(venue)
 
-A verdict runs from -1 (dislike) to 1 (like). The classifier is a least-squares SVM, solved in the dual.
+A verdict is (rating - 2) / 2: above zero a like, and below it a dislike.
+The classifier is a least-squares SVM, solved in the dual.
 A venue's traits are learnt from all of its raters, so people who agree inform each other.
 """
 
@@ -22,8 +23,8 @@ _LEARNING_SWEEPS = 2
 _CATEGORY_CELLS = 512
 _NEUTRAL_RATERS = 5.0
 # How far each kind of weight may stray from zero, as a variance relative to the noise of a verdict.
-_BIAS, _BY_CATEGORY, _BY_WORD = 0.3, 0.1, 0.015
-_TRAIT_RATE, _TRAIT_SHRINKAGE = 0.15, 0.3
+_BIAS, _BY_CATEGORY, _BY_WORD = 0.3, 0.05, 0.01
+_TRAIT_RATE, _TRAIT_SHRINKAGE, _SETTLING_RATERS = 0.5, 0.3, 20
 
 
 class Classifier(NamedTuple):
@@ -34,12 +35,6 @@ class Classifier(NamedTuple):
     ratings: Records
     """The ties that it was fitted to."""
     duals: Singles
-
-
-@inline
-def verdict_of(rating: float) -> float:
-    """Ratings of 3 and 4 are likes, and 0 and 1 dislikes; the outer ones count for a little more."""
-    return 0.5 * min(max(rating - 2, -1.0), 1.0) + 0.25 * (rating - 2)
 
 
 @inline
@@ -114,11 +109,12 @@ def rate(city: City, user: int, tie: Record, rating: float) -> float:
         venue.raters += 1
     else:
         venue.verdicts -= tie.verdict
-    tie.verdict = verdict_of(rating)
+    tie.verdict = (rating - 2) / 2
     venue.verdicts += tie.verdict
     for i, earlier in enumerate(classifier.ratings):
-        traits = venues[earlier.venue].traits
+        traits, raters = venues[earlier.venue].traits, venues[earlier.venue].raters
+        step = _TRAIT_RATE / (1 + raters / _SETTLING_RATERS) / len(classifier.ratings)
         for trait in range(TRAITS):
             pull = classifier.duals[i] * by_trait[trait] - _TRAIT_SHRINKAGE * traits[trait]
-            traits[trait] += _TRAIT_RATE / len(classifier.ratings) * pull
+            traits[trait] += step * pull
     return expected  # type: ignore[no-any-return]

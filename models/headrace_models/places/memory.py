@@ -12,18 +12,19 @@ from headrace_models.places.forgetting import forget, surplus_users, surplus_ven
 from headrace_models.places.learning import Rankers, new_rankers
 from headrace_models.places.messages import PlacesSettings
 from headrace_models.places.nearby import enter_all
-from headrace_models.places.tables import HALVING_CHECKINS, NODE, NONE, City, Records, Scratch, empty_city
+from headrace_models.places.tables import NODE, NONE, City, Records, Scratch, empty_city
 from headrace_models.places.visits import CHECKIN
 from headrace_models.ranking import Ranker
 from headrace_models.state import Names, Pages, grown
 
 ROUND = 1024
 """The most check-ins between two looks at the caps."""
+_HALVING_CHECKINS = 1 << 20  # Counts by category fade by halves.
 
 
 class Memory:
-    def __init__(self) -> None:
-        self.city, self.rankers, self.descriptions = empty_city(), new_rankers(), Descriptions()
+    def __init__(self, min_visitors: int) -> None:
+        self.city, self.rankers, self.descriptions = empty_city(min_visitors), new_rankers(), Descriptions()
         self.venues, self.users, self.categories = Names(), Names(), Names()
         self.scratch, self._pages = self._new_scratch(), Pages()
 
@@ -86,16 +87,18 @@ class Memory:
             self._rebuild_octree()
         if len(venues) or len(self.categories) > 2 * len(self.venues) + room:
             self._release_categories()
-        if checkins % HALVING_CHECKINS == 0:
+        if checkins % _HALVING_CHECKINS == 0:
             for counts in (city.category_moves, city.categories.view(np.float32)):
                 counts /= 2
+            city.totals["visits"] /= 2
+            city.totals["first_visits"] /= 2
 
     def _rebuild_octree(self) -> None:
         venues = self.city.venues
-        slots = np.flatnonzero(venues["visits"]).astype(np.int32)
-        venues["node"][slots], self.city.totals["nodes"] = NONE, 1
+        slots = np.flatnonzero(venues["visitors"] >= self.total("min_visitors"))
+        venues["node"][venues["visits"] > 0], self.city.totals["nodes"] = NONE, 1
         self.city = self.city._replace(nodes=np.zeros(len(slots) + 1, NODE))
-        enter_all(self.city, slots)
+        enter_all(venues, self.city.nodes, self.city.totals, slots)
 
     def _release_categories(self) -> None:
         venues = self.city.venues
@@ -114,7 +117,7 @@ class Memory:
         return self._pages.rows(parts, everything) | self.descriptions.rows(everything)
 
     def restore(self, rows: Mapping[str, bytes]) -> None:
-        parts = self._pages.restore(rows)
+        parts, min_visitors = self._pages.restore(rows), self.total("min_visitors")
         self.city = City(*(grown(parts[table], 1) for table in City._fields))
         self.rankers = Rankers(
             *(Ranker(*(parts[f"{name}.{part}"] for part in Ranker._fields)) for name in Rankers._fields)
@@ -122,3 +125,6 @@ class Memory:
         self.venues, self.users = parts["venue_names"], parts["user_names"]
         self.categories, self.scratch = parts["category_names"], self._new_scratch()
         self.descriptions.restore(rows)
+        if min_visitors != self.total("min_visitors"):
+            self.city.totals["min_visitors"] = min_visitors
+            self._rebuild_octree()

@@ -52,7 +52,7 @@ class Places(RegionModel):
     """
 
     def __init__(self, settings: PlacesSettings) -> None:
-        self._settings, self._memory = settings, Memory()
+        self._settings, self._memory = settings, Memory(settings.min_visitors)
         smallest_cap = min(settings.max_venues, settings.max_users, settings.max_ties)
         self._round = min(ROUND, 1 << (smallest_cap // 16).bit_length() - 1)
 
@@ -64,9 +64,7 @@ class Places(RegionModel):
                 memory.make_room(settings, room)
             part = batch if room >= len(batch) and not done else batch[done : done + room]
             checkins, radius = memory.admit(part, settings.timezone), chord(float(settings.radius))
-            learn_checkins(
-                memory.city, memory.scratch, memory.rankers, checkins, radius, settings.min_visitors
-            )
+            learn_checkins(memory.city, memory.scratch, memory.rankers, checkins, radius)
             done += room
         return Outcome()
 
@@ -96,7 +94,7 @@ class Places(RegionModel):
         now = min(max(time, newest), newest + DAY)  # Popularity does not drain from a stream that has paused.
         minute = int(local_second(time, settings.timezone) // 60)
         radius = chord(float(query.radius or settings.radius))
-        return Situation(user, here, *spot, now, minute, float(gap), radius, settings.min_visitors)
+        return Situation(user, here, *spot, now, minute, float(gap), radius)
 
     def _place(self, slot: int) -> dict[str, Any]:
         memory, venue = self._memory, self._memory.city.venues[slot]

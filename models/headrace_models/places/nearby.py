@@ -7,8 +7,9 @@ import math
 
 import numpy as np
 
+from headrace_models.batches import Ints
 from headrace_models.jit import inline, kernel
-from headrace_models.places.tables import NODE_VENUES, NONE, City, Record, Records, Slots
+from headrace_models.places.tables import NODE_VENUES, NONE, Record, Records, Slots
 
 _ROOT_HALF = float(1 << 23)
 _LEAST_HALF = 8.0  # Smaller cubes are not split, but share out their venues by slot.
@@ -41,7 +42,7 @@ def enter(venues: Records, nodes: Records, totals: Records, slot: int) -> None:
     at, x, y, z, half, shift = 0, 0.0, 0.0, 0.0, _ROOT_HALF, 0
     while True:
         node, venue = nodes[at], venues[slot]
-        node.top = max(node.top, venue.fame) if node.size or node.top else venue.fame
+        node.top = max(node.top, venue.fame)
         if node.size < NODE_VENUES:
             _seat(node, node.size, slot, venue)
             venue.node = at
@@ -63,6 +64,7 @@ def enter(venues: Records, nodes: Records, totals: Records, slot: int) -> None:
         half = max(half / 2, _LEAST_HALF)
         if not node.children[child]:
             node.children[child] = totals[0].nodes
+            nodes[totals[0].nodes].top = venue.fame
             totals[0].nodes += 1
         at = node.children[child]
 
@@ -113,6 +115,6 @@ def famous_near(nodes: Records, x: float, y: float, z: float, radius: float, cou
 
 
 @kernel
-def enter_all(city: City, slots: Slots) -> None:
+def enter_all(venues: Records, nodes: Records, totals: Records, slots: Ints) -> None:
     for slot in slots:
-        enter(city.venues, city.nodes, city.totals, np.int64(slot))  # type: ignore[arg-type]
+        enter(venues, nodes, totals, slot)

@@ -1,7 +1,6 @@
-"""From a situation to a list: how likely each place is, how well it will be liked, the mix, and why."""
+"""From a situation to a list: how likely each place is, how well it will be liked, and the mix."""
 
 import math
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,37 +9,24 @@ from headrace_models.batches import Floats, Ints
 from headrace_models.jit import kernel
 from headrace_models.places import liking
 from headrace_models.places.discovery import discovery_candidates, discovery_features
-from headrace_models.places.features import (
-    AT_THIS_HOUR,
-    DISCOVERY_FEATURES,
-    NEAR,
-    POPULAR,
-    RETURN_FEATURES,
-    Feature,
-)
+from headrace_models.places.features import DISCOVERY_FEATURES, RETURN_FEATURES, matrix
 from headrace_models.places.memory import Memory
+from headrace_models.places.reasons import Judged, why
 from headrace_models.places.returns import return_candidates
-from headrace_models.places.tables import NONE, Records, Situation, Slots
-from headrace_models.ranking import Ranker, Singles, chances, contributions, new_ranker, score
+from headrace_models.places.tables import NONE, Situation, Slots
+from headrace_models.ranking import Ranker, new_ranker
 
+
+def _fixed_ranker(**weights: float) -> Ranker:
+    return new_ranker([weights.get(feature.name, 0) for feature in DISCOVERY_FEATURES])
+
+
+_POPULAR_NEARBY = _fixed_ranker(near=1.2, fame=0.6, trade=0.4, hour=1.0, buzz=0.3)
+_NEARBY = _fixed_ranker(near=0.7)
 _RETURN_LIST = 256
-_LIKING_REASONS = ("well rated", "you rate this kind of place highly", "like places you rated highly")
-_LOG_ODDS_PER_VERDICT = 3.0
-_STRANGER_WEIGHTS = {"near": 1.2, "fame": 0.6, "trade": 0.4, "hour": 1.0, "buzz": 0.3}
-_STRANGER = new_ranker([_STRANGER_WEIGHTS.get(feature.name, 0) for feature in DISCOVERY_FEATURES])
-_NEARNESS = new_ranker([0.7 * (feature.name == "near") for feature in DISCOVERY_FEATURES])
 _SWEEPS = 6
+_LOG_ODDS_PER_VERDICT = 3.0
 _UNRATED_PLACES = 2  # Keeps one or two ratings from making a rater.
-_LEAST_SECOND_REASON = 0.4
-
-
-class Candidates(NamedTuple):
-    slots: Slots
-    features: Singles
-    ranker: Ranker
-    names: Sequence[Feature]
-    weight: float
-    """How far the ranker's scores count."""
 
 
 class Choice(NamedTuple):
@@ -48,10 +34,6 @@ class Choice(NamedTuple):
     score: float
     liking: float | None
     why: str
-
-
-def _matrix(rows: Records) -> Singles:
-    return rows.view(np.float32).reshape(len(rows), rows.itemsize // 4)
 
 
 @kernel
@@ -70,58 +52,41 @@ def mixed(scores: Floats, categories: Ints, repeats: Floats, count: int) -> Ints
     return chosen
 
 
-def _why(raised: dict[str, float]) -> str:
-    first, second = sorted(raised, key=raised.__getitem__, reverse=True)[:2]
-    if {first, second} == {POPULAR, AT_THIS_HOUR}:
-        return AT_THIS_HOUR
-    return f"{first}; {second}" if raised[second] > _LEAST_SECOND_REASON * max(raised[first], 0) else first
-
-
-def _raised(candidates: Candidates, row: int) -> dict[str, float]:
-    raised = {NEAR: 0.0}
-    amounts = contributions(candidates.ranker, candidates.features, row).tolist()
-    for feature, amount in zip(candidates.names, amounts, strict=True):
-        if feature.reason:
-            raised[feature.reason] = raised.get(feature.reason, 0) + candidates.weight * amount
-    return raised
-
-
-def _discoveries(memory: Memory, situation: Situation, rated_share: float) -> tuple[Candidates, Floats]:
+def _discoveries(memory: Memory, situation: Situation, ratings: int) -> tuple[Slots, Judged]:
     """The more of their places a user rates, the more their ratings replace what their visits suggest."""
     slots = discovery_candidates(memory.city, memory.scratch, situation)
-    features = _matrix(discovery_features(memory.city, memory.scratch, situation, slots))
-    ranker = _STRANGER if situation.user == NONE else memory.rankers.discovery
-    scores = (1 - rated_share) * score(ranker, features) + rated_share * score(_NEARNESS, features)
-    return Candidates(slots, features, ranker, DISCOVERY_FEATURES, 1 - rated_share), chances(scores).astype(
-        float
-    )
+    features = matrix(discovery_features(memory.city, memory.scratch, situation, slots))
+    rankers = [(_POPULAR_NEARBY if situation.user == NONE else memory.rankers.discovery, 1.0)]
+    if ratings:
+        places = min(int(memory.city.users["ties"][situation.user]), liking.LATEST_RATINGS)
+        share = ratings / (places + _UNRATED_PLACES)
+        rankers = [(memory.rankers.discovery, 1 - share), (_NEARBY, share)]
+    return slots, Judged(features, DISCOVERY_FEATURES, rankers, "within reach")
 
 
 def suggest(memory: Memory, situation: Situation, count: int, new_only: bool, variety: float) -> list[Choice]:
     """score = chance of a visit * odds of a like, as a share of all candidates', then cut for repeats."""
-    city, user = memory.city, situation.user
-    classifier = liking.fit(city, user, _SWEEPS)
-    rated = len(classifier.ratings)
-    rated_share = rated / (min(int(city.users["ties"][user]), liking.LATEST_RATINGS) + _UNRATED_PLACES)
-    new, likely = _discoveries(memory, situation, rated_share)
-    known, slots = new, new.slots
-    if user != NONE and not new_only:
+    city, classifier = memory.city, liking.fit(memory.city, situation.user, _SWEEPS)
+    slots, new = _discoveries(memory, situation, len(classifier.ratings))
+    lists, likely = [new], new.chances()
+    if situation.user != NONE and not new_only:
         visited, rows = return_candidates(city, memory.scratch, situation, _RETURN_LIST)
-        known = Candidates(visited, _matrix(rows), memory.rankers.returns, RETURN_FEATURES, 1.0)
-        returning = chances(score(known.ranker, known.features))
+        lists.append(
+            Judged(matrix(rows), RETURN_FEATURES, [(memory.rankers.returns, 1.0)], "you have been here")
+        )
+        returning = lists[1].chances()
         likely, slots = np.append(likely * returning[-1], returning[:-1]), np.append(slots, visited)
     if not len(slots):
         return []
     verdicts = _LOG_ODDS_PER_VERDICT * liking.expected_verdicts(city.venues, classifier, slots)
-    log_odds = verdicts.sum(axis=1) + _LOG_ODDS_PER_VERDICT * classifier.bias[0]
+    log_odds = verdicts.sum(axis=1, dtype=float) + _LOG_ODDS_PER_VERDICT * classifier.bias[0]
     scores = likely * np.exp(log_odds)
     scores /= scores.sum()
     categories = np.unique(city.venues["category"][slots], return_inverse=True)[1]
-    repeats = 1 - variety * (1 - np.bincount(categories, scores))[categories]
-    choices = []
-    for i in mixed(scores, categories, repeats, count).tolist():
-        raised = _raised(new, i) if i < len(new.slots) else _raised(known, i - len(new.slots))
-        raised |= zip(_LIKING_REASONS, verdicts[i].tolist(), strict=True)
-        chance = 1 / (1 + math.exp(-log_odds[i])) if rated or city.venues["raters"][slots[i]] else None
-        choices.append(Choice(int(slots[i]), float(scores[i]), chance, _why(raised)))
-    return choices
+    interest = np.bincount(categories, scores)[categories]
+    chosen = mixed(scores, categories, 1 - variety * (1 - interest), count)
+    rated = (city.venues["raters"][slots[chosen]] > 0) | bool(len(classifier.ratings))
+    return [
+        Choice(int(slots[i]), float(scores[i]), 1 / (1 + math.exp(-log_odds[i])) if known else None, reasons)
+        for i, known, reasons in zip(chosen.tolist(), rated, why(lists, chosen, verdicts), strict=True)
+    ]

@@ -15,7 +15,7 @@ Record = Any
 Slots = NDArray[np.int32]
 
 NONE = -1
-TRAIL = 128
+TRAIL = 256
 TIES_PER_USER = 4096
 GUESTS = 16
 LINKS = 16
@@ -24,7 +24,6 @@ TRAITS = 8
 NODE_VENUES = 16
 LATEST = 2048
 CATEGORY_PAIRS = 1 << 16
-HALVING_CHECKINS = 1 << 20  # Counts by category are halved this often.
 
 # A heat is log(sum of exp(time / span)) over some visits: a fading count that needs no upkeep.
 FAME_SPAN, TREND_SPAN, BUZZ_SPAN = 90 * DAY, 4 * DAY, 2 * HOUR / math.log(2)
@@ -88,7 +87,11 @@ TOTALS = np.dtype(
         ("checkins", "i8"),
         ("ties", "i8"),
         ("nodes", "i8"),
-        ("credit", "f8"),  # For training on first visits, which is the costly part.
+        ("min_visitors", "i8"),  # Venues with fewer are private, and stay out of the octree.
+        ("visits", "f8"),  # This and the next are the sums over categories.
+        ("first_visits", "f8"),
+        ("return_lessons", "f8"),  # Recent steps of training, less an allowance for each check-in.
+        ("discovery_lessons", "f8"),
         ("moves", "f8"),  # This and the rest are fading counts, for `quality`.
         ("firsts", "f8"),
         ("top_fives", "f8"),
@@ -132,12 +135,11 @@ class Situation(NamedTuple):
     gap: float
     """Seconds since the user was known to be at this point."""
     radius: float
-    min_visitors: int
 
 
-def empty_city() -> City:
+def empty_city(min_visitors: int) -> City:
     totals = np.zeros(1, TOTALS)
-    totals["newest"], totals["nodes"] = -np.inf, 1
+    totals["newest"], totals["nodes"], totals["min_visitors"] = -np.inf, 1, min_visitors
     venues, users, ties, categories, nodes = (
         np.zeros(1, kind) for kind in (VENUE, USER, TIE, CATEGORY, NODE)
     )

@@ -133,11 +133,12 @@ def record_visit(city: City, checkin: Record) -> Record:
     first, (x, y, z) = tie.visits == 0, point(checkin.lat, checkin.lon)
     tie.visits, tie.minute = tie.visits + 1, checkin.minute if first else max(tie.minute, checkin.minute)
     _count_at_venue(venue, checkin, first)
-    if first or venue.lat != checkin.lat or venue.lon != checkin.lon:
-        venue.lat, venue.lon, venue.x, venue.y, venue.z = checkin.lat, checkin.lon, x, y, z
+    moved = venue.lat != checkin.lat or venue.lon != checkin.lon
+    venue.lat, venue.lon, venue.x, venue.y, venue.z = checkin.lat, checkin.lon, x, y, z
+    if (first or moved) and venue.visitors >= totals.min_visitors:
         enter(venues, city.nodes, city.totals, slot)
-    category.visits += 1
-    category.first_visits += first
+    category.visits, totals.visits = category.visits + 1, totals.visits + 1
+    category.first_visits, totals.first_visits = category.first_visits + first, totals.first_visits + first
     category.hours[hour_bin(checkin.minute)] += 1
     user.visits += 1
     user.novelty += (first - user.novelty) / min(user.visits + 2, 20)

@@ -29,7 +29,7 @@ class Batch:
 
     time: Floats
     clock: Floats
-    """The stream's clock at each event: the newest time of any key so far. It never goes back."""
+    """The stream's clock at each event: the newest time of any key so far, but no later than now."""
 
     @classmethod
     def of(cls, **columns: Any) -> Self:

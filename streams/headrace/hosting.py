@@ -16,9 +16,11 @@ import uvloop
 
 from headrace import logs, pipelines
 from headrace.errors import HeadraceError
+from headrace.inputs.decoding import Decoder
 from headrace.kafka.connection import client_options
 from headrace.learning import new_model
 from headrace.pipelines import Pipeline
+from headrace.runtime.intake import start_of
 from headrace.runtime.warm_up import warm_up
 from headrace.runtime.worker import Worker
 from headrace.servers import discovery
@@ -61,6 +63,9 @@ def _checked(config: Config) -> list[Pipeline]:
     chosen = [pipelines.load(name) for name in dict.fromkeys(deployment.pipelines)]
     for pipeline in chosen:
         new_model(pipeline, config)
+        for stream in pipeline.streams:
+            Decoder(stream, config.input(stream))
+            start_of(config, stream)
     return chosen
 
 

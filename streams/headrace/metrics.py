@@ -7,6 +7,7 @@ disable_created_metrics()  # type: ignore[no-untyped-call]
 _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 60, 600)
 
 READ = Counter("headrace_events_read", "Events that intake accepted.", ["pipeline", "stream"])
+SKIPPED = Counter("headrace_records_skipped", "Messages that the setting `only` left out.", ["pipeline"])
 WRITTEN = Counter("headrace_results_written", "Results sent to Kafka.", ["pipeline"])
 REJECTED = Counter("headrace_records_rejected", "Records sent to the rejected topic.", ["pipeline", "reason"])
 DELIVERED = Counter("headrace_webhook_deliveries", "Attempts to call the webhook.", ["pipeline", "outcome"])

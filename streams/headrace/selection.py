@@ -6,9 +6,7 @@ from msgspec import Meta, Struct
 
 
 class Selection(Struct):
-    type: Annotated[
-        str | None, Meta(max_length=200, description="Only these types, separated by commas.")
-    ] = None
+    type: Annotated[str | None, Meta(description="Only these types, separated by commas.")] = None
     key: Annotated[str | None, Meta(description="Only this sensor or region.")] = None
 
     def pick(self, records: list[Any]) -> list[Any]:

@@ -1,5 +1,6 @@
 """What every model promises. A pipeline is found by its declaration and checked on its `CASE`."""
 
+import dataclasses
 import os
 import pkgutil
 import subprocess
@@ -117,6 +118,15 @@ def test_the_clock_may_be_told_between_events(name, seed, cuts, share):
         subject.record(subject.model.advance(min(after, before + share * (after - before))))
 
     assert with_pauses(name, seed, cuts, tick) == undisturbed(name, seed)
+
+
+@pytest.mark.parametrize("lead", [-512.0, 2.0**28])
+def test_only_the_passing_of_the_clock_matters(name, lead):
+    """A device's times run ahead of the clock, or old history is replayed beside live data."""
+    subject = Subject(name, 0)
+    subject.events = dataclasses.replace(subject.events, clock=subject.events.clock + lead)
+    subject.learn(0, COUNT)
+    assert subject.output() == undisturbed(name, 0)
 
 
 @quickly

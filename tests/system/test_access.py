@@ -43,6 +43,7 @@ def secured(tmp_path_factory):
     public, both = self_signed(folder)
     servers, listener = LocalServers(folder), "listener.name.sasl_ssl"
     servers.kafka.properties["listeners"] += f",SASL_SSL://127.0.0.1:{kafka_port}"
+    servers.kafka.properties["listener.security.protocol.map"] += ",SASL_SSL:SASL_SSL"
     servers.kafka.properties |= {
         "ssl.keystore.type": "PEM",
         "ssl.keystore.location": both,

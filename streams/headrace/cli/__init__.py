@@ -18,7 +18,7 @@ app = typer.Typer(
 )
 for command in (
     *(demo.demo, live.up, live.replay, live.tail, live.ask, live.status),
-    *(offline.run,),
+    *(offline.run, offline.check, offline.evaluate),
     *(upkeep.backup, upkeep.restore, upkeep.reset),
 ):
     app.command()(command)

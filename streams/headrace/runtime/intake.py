@@ -24,6 +24,7 @@ from headrace.runtime.job import IDLE_SECONDS, Fetch, Job
 from headrace.runtime.merge import Lane
 from headrace.runtime.progress import INTAKE, IntakeProgress
 from headrace.runtime.rejections import rejection
+from headrace.settings import Config
 from headrace_models.batches import EVERY_REGION
 from headrace_models.messages import QueryError
 from headrace_models.model import Model
@@ -36,6 +37,16 @@ _TICK_SECONDS = 2.0
 _METADATA_SECONDS = 4.0
 
 
+def start_of(config: Config, stream: str) -> int:
+    """Where to begin on a stream's topic, as `Reader.offsets` takes it."""
+    options = config.input(stream)
+    try:
+        named = {"earliest": EARLIEST, "latest": LATEST}.get(options.start)
+        return named or max(0, int(parse_time(options.start, options.input_timezone) * 1000))
+    except ValueError as error:
+        raise HeadraceError(f"start takes earliest, latest or a time: {error}") from None
+
+
 class Intake(Job[IntakeProgress]):
     kind = "intake"
     progress_type = IntakeProgress
@@ -46,6 +57,9 @@ class Intake(Job[IntakeProgress]):
         self._streams = {input_topic(config, stream): stream for stream in self.pipeline.streams}
         self._decoders = {
             topic: Decoder(stream, config.input(stream)) for topic, stream in self._streams.items()
+        }
+        self._stamped = {
+            topic for topic, stream in self._streams.items() if config.input(stream).time_source == "kafka"
         }
         self._lanes: dict[TopicPartition, Lane] = {}
         self._questions: dict[TopicPartition, Fetched] = {}
@@ -65,18 +79,12 @@ class Intake(Job[IntakeProgress]):
             known, partitions = self.progress.positions, self.reader.partitions(topic)
             if new := [partition for partition in partitions if partition not in known]:
                 # All of a partition that is added later is new.
-                start = self._start(topic) if len(new) == len(partitions) else EARLIEST
+                is_new_input = topic in self._streams and len(new) == len(partitions)
+                start = start_of(self.post.config, self._streams[topic]) if is_new_input else EARLIEST
                 self.progress.move(await self.reader.offsets(new, start))
         for partition, position in self.progress.positions.items():
             if partition.topic in self._streams and partition not in self._lanes:
                 self._lanes[partition] = Lane(position)
-
-    def _start(self, topic: str) -> int:
-        if topic not in self._streams:
-            return EARLIEST
-        options = self.post.config.input(self._streams[topic])
-        named = {"earliest": EARLIEST, "latest": LATEST}.get(options.start)
-        return named or max(0, int(parse_time(options.start, options.input_timezone) * 1000))
 
     async def fetch(self) -> Fetch:
         behind = any(lane.more or lane.held for lane in self._lanes.values())
@@ -126,12 +134,13 @@ class Intake(Job[IntakeProgress]):
         self.note, self.ready = self._advice.current(), True
 
     async def _decode(self, partition: TopicPartition, lane: Lane, fetched: Fetched) -> None:
-        parts, stream = [], self._streams[partition.topic]
-        wants_timestamps = fetched.records and self.post.config.input(stream).time_source == "kafka"
+        parts = []
         for start in range(0, len(fetched.records), _DECODE_RECORDS):
             records = fetched.records[start : start + _DECODE_RECORDS]
             values = [record.value for record in records]
-            timestamps = [record.timestamp for record in records] if wants_timestamps else None
+            timestamps = (
+                [record.timestamp for record in records] if partition.topic in self._stamped else None
+            )
             decoded = self._decoders[partition.topic].decode(values, timestamps, time.time())
             origins = np.full((len(decoded.source), 2), partition.partition, np.int64)
             if records[-1].offset - records[0].offset == len(records) - 1:
@@ -144,6 +153,7 @@ class Intake(Job[IntakeProgress]):
                 lane.rejections.append(
                     (offset, reason, rejection(self.pipeline.name, reason, partition, offset, values[index]))
                 )
+            metrics.SKIPPED.labels(self.pipeline.name).inc(decoded.skipped)
             self._advice.observe(partition.topic, values, decoded.rejected)
             self._produced = min(self._produced, (records[0].timestamp or 0) / 1000)
             await asyncio.sleep(0)
@@ -152,7 +162,8 @@ class Intake(Job[IntakeProgress]):
 
     async def _send(self, events: Traced, stream: str, topic: str, outbox: Outbox) -> None:
         progress, count = self.progress, self.post.shards
-        clock = np.maximum.accumulate(events.batch.time)
+        # One device whose clock is fast must not make all the others look silent.
+        clock = np.minimum(np.maximum.accumulate(events.batch.time), time.time())
         clock = clock if progress.clock is None else np.maximum(clock, progress.clock)
         events = Traced(dataclasses.replace(events.batch, clock=clock), events.origins)
         delay, live_within = time.time() - events.batch.time.max(), self.post.config.deployment.live_within

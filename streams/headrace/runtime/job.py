@@ -43,6 +43,10 @@ class Post:
     def topics(self) -> Topics:
         return Topics.of(self.config, self.pipeline.name)
 
+    @cached_property
+    def query_timezone(self) -> str:
+        return self.config.input(self.pipeline.streams[0]).input_timezone
+
 
 class Job(ABC, Generic[P]):
     """One attempt at a job. After any error it is dropped, with all of its memory, and made anew."""

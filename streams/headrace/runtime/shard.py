@@ -150,7 +150,8 @@ class Shard(Job[ShardProgress]):
 
     def answer(self, raw: bytes, limit: float = math.inf) -> Reply:
         try:
-            if len(line := answer_line(self.model, parse_query(self.pipeline, raw))) > limit:
+            query = parse_query(self.pipeline, raw, self.post.query_timezone)
+            if len(line := answer_line(self.model, query)) > limit:
                 raise QueryError("the answer is too large for Kafka; ask over HTTP")
             return True, line
         except QueryError as error:

@@ -35,6 +35,7 @@ def single_node(address: str, controller: str) -> dict[str, object]:
         "node.id": 1,
         "controller.quorum.voters": f"1@{controller}",
         "controller.listener.names": "CONTROLLER",
+        "listener.security.protocol.map": "CONTROLLER:PLAINTEXT,PLAINTEXT:PLAINTEXT",
         "listeners": f"PLAINTEXT://{address},CONTROLLER://{controller}",
         "log.segment.bytes": 256 << 20,
         "log.cleaner.dedupe.buffer.size": 16 << 20,

@@ -21,7 +21,7 @@ from headrace.routing import shard_of
 from headrace.runtime.worker import Worker
 from headrace.selection import Selection
 from headrace.tables.current import CurrentTable
-from headrace.web import access, monitoring, page
+from headrace.web import access, documents, monitoring, page
 from headrace.web.access import refusal
 from headrace.web.results import Feed, recent
 from headrace_models.messages import QueryError
@@ -52,6 +52,8 @@ def attach(app: web.Application, worker: Worker) -> None:
     app.on_shutdown.append(_close_feeds)
     app.add_routes(routes)
     app.add_routes(page.Page(worker).routes())
+    parameters = {"table": Paging, "results": Latest, "stream": Selection, "rejections": Latest}
+    app.add_routes(documents.Documents(worker.config, worker.pipelines.values(), routes, parameters).routes())
 
 
 async def _harden(_: web.Request, response: web.StreamResponse) -> None:

@@ -23,7 +23,9 @@ _NOBODY = np.zeros(0, VEHICLE)
 _LEAST_SEARCHED = 3
 _LEAST_LEAD = 1.5
 _LEAST_GAIN = 0.005
-_LOCAL_PRIOR, _REGIONAL_PRIOR = 4.0, 10.0  # Pick-ups added to both sides of a surge, against noise.
+_LEAST_DEPARTURES = 0.003
+# Trips added to both sides of a ratio, against noise.
+_SHARP_PRIOR, _LOCAL_PRIOR, _REGIONAL_PRIOR = 12.0, 4.0, 10.0
 
 
 class Option(NamedTuple):
@@ -73,7 +75,7 @@ class Adviser:
         convincing = spots["lead"] >= _LEAST_LEAD
         convincing[0] = True
         spots = spots[convincing]
-        scanning.usual_shares(trips, blocks, origin, spots, rhythm.first_slot, rhythm.weights)
+        scanning.usual_shares(trips, blocks, plane, spots, rhythm.first_slot, rhythm.weights)
         recent = scanning.recent_demand(trips, blocks, under_way, plane, spots, min(now, heard))
         # What the last events said is worth less the longer ago they were.
         live = math.exp(min(0.0, heard - now) / (HOUR / 2))
@@ -83,12 +85,15 @@ class Adviser:
         for east, north, walk, node, sharp, broad, evidence, _, usual, nearby in spots.tolist():
             departures = rhythm.rate * (deadline - walk)
             local_surge = math.log((nearby + _LOCAL_PRIOR) / (usual * recent + _LOCAL_PRIOR))
+            seen, expected = sharp * rhythm.sharp_trips, broad * rhythm.sharp_trips
+            doubt = 1 / math.sqrt(1 + evidence)
             features = Features(
                 constant=1.0,
-                sharp=math.log((sharp + 0.1 * broad) * departures + 0.005),
-                broad=math.log(broad * departures + 0.005),
-                doubt=1 / math.sqrt(1 + evidence),
-                local_surge=0.0 if math.isnan(usual) else live * local_surge,
+                departures=math.log(broad * departures + _LEAST_DEPARTURES),
+                sharpening=math.log((seen + _SHARP_PRIOR) / (expected + _SHARP_PRIOR)),
+                doubt=doubt,
+                luck=doubt if walk else 0.0,
+                local_surge=live * local_surge if rhythm.usual_rate else 0.0,
                 regional_surge=regional_surge,
                 walk=walk / deadline,
             )

@@ -12,12 +12,14 @@ class Features(NamedTuple):
     """Of one spot. Expected departures are those that fit, between the end of the walk and the deadline."""
 
     constant: float
-    sharp: float
-    """log(expected departures), going by nearly the same time of day."""
-    broad: float
-    """log(expected departures), going by a wider span of time."""
+    departures: float
+    """log(expected departures), going by a broad span of the day."""
+    sharpening: float
+    """log(trips at nearly this time on this kind of day / those that the broad span would lead to expect)."""
     doubt: float
-    """1 / sqrt(1 + the trips that `broad` rests on)."""
+    """1 / sqrt(1 + the trips that `departures` rests on)."""
+    luck: float
+    """`doubt` again if the spot was picked from many, since the best of noisy counts is too high."""
     local_surge: float
     """log(recent pick-ups nearby / their usual share of the region's)."""
     regional_surge: float
@@ -27,8 +29,8 @@ class Features(NamedTuple):
 
 
 # Where learning starts: a fit to taxis of San Francisco, at many lengths of walk and sizes of fleet.
-_PRIOR = np.array(Features(0.0, 0.5, 0.5, 0.0, 0.6, 0.7, 0.0))
-_PRIOR_PRECISION = np.diag(np.array(Features(0.25, 0.08, 0.08, 0.3, 0.12, 0.15, 0.15)) ** -2.0)
+_PRIOR = np.array(Features(0.12, 0.92, 0.94, -0.1, -0.9, 0.55, 0.4, -0.23))
+_PRIOR_PRECISION = np.diag(np.array(Features(0.2, 0.06, 0.1, 0.3, 0.3, 0.1, 0.15, 0.15)) ** -2.0)
 _MEMORY = 3000
 _SUREST = 0.99
 

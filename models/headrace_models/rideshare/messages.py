@@ -30,7 +30,8 @@ class RideshareSettings(Settings, frozen=True, kw_only=True):
     threshold: Annotated[_Chance, Meta(description="The least probability that is worth waiting for.")] = 0.3
     timezone: Annotated[str, Meta(max_length=64, description="The zone of the time of day.")] = "UTC"
     streets: Annotated[
-        str | None, Meta(max_length=4096, description="A file of GeoJSON lines or an OpenStreetMap extract.")
+        Annotated[str, Meta(max_length=4096)] | None,
+        Meta(description="A file of GeoJSON lines or an OpenStreetMap extract."),
     ] = None
     half_life: Annotated[
         float, SECONDS, Meta(ge=DAY, le=3650 * DAY, description="The age at which a trip counts half.")

@@ -139,8 +139,8 @@ class Rideshare(RegionModel):
                 ride = got_ride(log, query, vehicle, radius, (best.lat, best.lon), best.walk)
                 self._calibration.learn(best.features, ride)
             self._tests += 1
-            # A test costs as much as thousands of points, so they thin out once the first have been learnt.
-            self._next_rider += min(_TEST_EVERY, 4 + self._tests // 16)
+            # A test costs as much as thousands of points, and more in a long log, so they thin out.
+            self._next_rider += max(min(_TEST_EVERY, 4 + self._tests // 8), len(log.trips) // 2048)
 
     def _newest(self) -> float:
         return max(self.log.newest, self._fleet.newest())

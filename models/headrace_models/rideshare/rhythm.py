@@ -10,6 +10,7 @@ from headrace_models.batches import Flags, Floats, Ints
 from headrace_models.jit import inline, kernel
 from headrace_models.local_time import local_seconds
 from headrace_models.messages import DAY, HOUR, MINUTE
+from headrace_models.rideshare.tracking import Records
 from headrace_models.rideshare.trip_log import SLOT
 
 RECENT = 2 * HOUR
@@ -30,8 +31,10 @@ class Rhythm(NamedTuple):
     """Each column of `weights` sums to 1 over the region's trips, so its sum over some is their share."""
 
     first_slot: int
-    weights: np.ndarray[tuple[int], np.dtype[np.void]]
+    weights: Records
     """For a trip of each half hour: `sharp` and `broad` in time of day, and `usual` for the last hours."""
+    sharp_trips: float
+    """How many trips of equal weight the `sharp` ones are worth."""
     rate: float
     """The region's pick-ups a second at such a moment."""
     usual_rate: float
@@ -99,7 +102,7 @@ def weigh(
     local: float,
     ahead: float,
     half_life: float,
-) -> tuple[np.ndarray[tuple[int], np.dtype[np.void]], float, float]:
+) -> tuple[Records, float, float, float]:
     """The weights and rates of a `Rhythm` for the moment `ahead` seconds after `now`, which is `local` there.
 
     `ring` holds the counts up to `newest`. A rate is sum(weight * count) / sum(weight * time watched).
@@ -114,20 +117,21 @@ def weigh(
     if now < newest:
         counts[-1] *= (now - last_start) / min(SLOT, newest - last_start)
 
-    sharp = _likeness(local + ahead, 45 * MINUTE, 0.15, 2.0)
+    sharp = _likeness(local + ahead, 40 * MINUTE, 0.03, 1.5)
     broad = _likeness(local + ahead, 80 * MINUTE, 0.5, 1.0)
     level = _likeness(local + ahead, 30 * MINUTE, 0.03, 2.0)
     usual = _likeness(local - RECENT_FADE, 35 * MINUTE, 0.1, 2.0)
     weights = np.zeros(size, WEIGHTS)
-    sharp_sum = broad_sum = usual_sum = usual_time = level_sum = level_time = 0.0
+    sharp_sum = sharp_squares = broad_sum = usual_sum = usual_time = level_sum = level_time = 0.0
     fade, fading = 1.0, 0.5 ** (SLOT / half_life)
     for i in range(size - 1, -1, -1):
         weight, place, age = weights[i], places[i], now - (first_slot + i + 0.5) * SLOT
         time = watched[i] * (last_share if i == size - 1 else 1.0)
         weight["sharp"] = fade * (sharp[place] + 0.001)
         weight["broad"] = fade * (broad[place] + 0.06) + (4 * math.exp(-age / SLOT) if age < RECENT else 0.0)
-        weight["usual"] = fade * usual[place] if age > 2 * RECENT and usual[place] > 0.01 else 0.0
+        weight["usual"] = fade * usual[place] if age > 2 * RECENT and usual[place] > 0.03 else 0.0
         sharp_sum += weight["sharp"] * counts[i]
+        sharp_squares += weight["sharp"] ** 2 * counts[i]
         broad_sum += weight["broad"] * counts[i]
         usual_sum += weight["usual"] * counts[i]
         usual_time += weight["usual"] * time
@@ -139,4 +143,5 @@ def weigh(
         weights[i]["broad"] *= 1 / broad_sum if broad_sum else 0.0
         weights[i]["usual"] *= 1 / usual_sum if usual_sum else 0.0
     rate = level_sum / (level_time + _PRIOR_EXPOSURE) / SLOT
-    return weights, rate, usual_sum / usual_time / SLOT if usual_time else 0.0
+    sharp_trips = sharp_sum**2 / sharp_squares if sharp_squares else 0.0
+    return weights, sharp_trips, rate, usual_sum / usual_time / SLOT if usual_time else 0.0

@@ -17,9 +17,9 @@ NEIGHBOURHOOD = 400.0
 """Recent demand is compared with the usual within these metres of a spot."""
 
 FITTING = np.dtype([(name, "f4") for name in ("east", "north", "sharp", "broad")])
-_MOST_BLOCKS = 1600
+_MOST_BLOCKS = 8192
 _MOST_FITTING = 30_000
-_MOST_USUAL_BLOCKS = 120
+_MOST_USUAL_BLOCKS = 500
 
 Box = tuple[np.uint8, np.uint8, np.uint8, np.uint8]
 Zone = tuple[Plane, float]
@@ -125,9 +125,14 @@ def fitting_trips(
     return fitting[:count]
 
 
+@inline
+def _is_near(spot: Any, east: float, north: float) -> Any:
+    return (east - spot["east"]) ** 2 + (north - spot["north"]) ** 2 <= NEIGHBOURHOOD**2
+
+
 @kernel
 def usual_shares(
-    trips: Records, blocks: Records, origin: Zone, spots: Records, first_slot: int, weights: Records
+    trips: Records, blocks: Records, plane: Plane, spots: Records, first_slot: int, weights: Records
 ) -> None:
     """Give each spot the `usual` share of the region's pick-ups that are in its neighbourhood."""
     chosen = np.zeros(len(blocks))
@@ -139,20 +144,17 @@ def usual_shares(
         stop = min(max(slot_of(blocks[number]["latest"]) - first_slot + 1, 0), len(weights))
         chosen[number] = weighted[stop] > weighted[first]
     _sample(chosen, float(_MOST_USUAL_BLOCKS))
-    total = 0.0
-    for number in range(len(blocks)):
-        if chosen[number]:
-            for row in range(number * BLOCK, min(len(trips), (number + 1) * BLOCK)):
-                trip = trips[row]
-                slot = slot_of(trip["start"]) - first_slot
-                if 0 <= slot < len(weights) and weights[slot]["usual"] > 0:
-                    total += weights[slot]["usual"]
-                    east, north = offset(origin[0], trip["from_lat"], trip["from_lon"])
-                    for spot in spots:
-                        near = (east - spot["east"]) ** 2 + (north - spot["north"]) ** 2 <= NEIGHBOURHOOD**2
-                        spot["usual"] += weights[slot]["usual"] * near
+    farthest = 0.0
     for spot in spots:
-        spot["usual"] = spot["usual"] / total if total else math.nan
+        farthest = max(farthest, abs(spot["east"]), abs(spot["north"]))
+    near, anywhere = _box(plane, farthest + NEIGHBOURHOOD), _box(plane, 90 * DEGREE)
+    for row in _sieve(blocks, len(trips), chosen, near, anywhere):
+        trip = trips[row]
+        slot = slot_of(trip["start"]) - first_slot
+        if 0 <= slot < len(weights):
+            east, north = offset(plane, trip["from_lat"], trip["from_lon"])
+            for spot in spots:
+                spot["usual"] += weights[slot]["usual"] * chosen[row // BLOCK] * _is_near(spot, east, north)
 
 
 @inline
@@ -162,9 +164,7 @@ def _count_pickup(spots: Records, plane: Plane, trip: Any, age: float) -> float:
     weight = math.exp(-age / RECENT_FADE)
     east, north = offset(plane, trip["from_lat"], trip["from_lon"])
     for spot in spots:
-        spot["recent"] += weight * (
-            (east - spot["east"]) ** 2 + (north - spot["north"]) ** 2 <= NEIGHBOURHOOD**2
-        )
+        spot["recent"] += weight * _is_near(spot, east, north)
     return weight
 
 

@@ -1,60 +1,77 @@
 """Feeds the simulated city into Kafka: first its history, and then what happens as it happens."""
 
 import asyncio
+import contextlib
+import logging
+import math
 import time
+
+from aiokafka.errors import KafkaError
 
 from headrace.client import open_sender
 from headrace.demo.city import City
+from headrace.errors import UnreachableError
 from headrace.settings import Config
-from headrace_models.batches import Positions, Readings
+from headrace_models.batches import Batch, Positions, Readings
 from headrace_models.messages import DAY, HOUR
 
-HISTORY = {"readings": 6 * HOUR, "tweets": 2.5 * DAY, "checkins": 5 * DAY, "trips": 8 * DAY}
-_GPS_HISTORY = HOUR
+_HISTORY = {"readings": 6 * HOUR, "checkins": 4 * DAY, "tweets": 2 * DAY, "trips": 8 * DAY, "gps": HOUR}
 """Taxis' older rides are sent as finished trips, which takes a sixtieth of the records."""
+_PIECES = 6
 _TICK_SECONDS = 0.5
 _MISTAKE_SECONDS = 150
+log = logging.getLogger(__name__)
+
+
+class _Feeder:
+    """Sends one stream's events from `start` until `end`, never ahead of the wall clock."""
+
+    def __init__(self, config: Config, city: City, stream: str, start: float, end: float) -> None:
+        self._config, self._city, self._stream = config, city, stream
+        self._sent_until, self._end, self._next_mistake = start, end, 0.0
+        self.caught_up = asyncio.Event()
+
+    async def run(self) -> None:
+        while self._sent_until < self._end:
+            # A machine that slept, or is busy compiling, makes sends time out.
+            with contextlib.suppress(KafkaError, TimeoutError, UnreachableError):
+                await self._send()
+                return
+            log.warning("Kafka was slow to take the city's %s. Trying again.", self._stream)
+            await asyncio.sleep(1)
+
+    async def _send(self) -> None:
+        async with open_sender(self._config, self._stream) as sender:
+            while self._sent_until < self._end:
+                present = min(time.time(), self._end)
+                stop = min(present, self._sent_until + _HISTORY[self._stream] / _PIECES)
+                await sender.send(
+                    await asyncio.to_thread(self._city.events, self._stream, self._sent_until, stop)
+                )
+                self._sent_until = max(self._sent_until, stop)
+                if stop < present:
+                    continue
+                self.caught_up.set()
+                if stop >= self._next_mistake and (mistake := _mistake(self._stream, round(stop))):
+                    self._next_mistake = stop + _MISTAKE_SECONDS
+                    await sender.send(mistake)
+                await asyncio.sleep(_TICK_SECONDS)
 
 
 async def feed(config: Config, city: City, streams: set[str]) -> None:
-    """Run until cancelled."""
+    """Run until cancelled. One history is sent at a time, the sensors' first."""
     now = time.time()
-    starts = {stream: now - span for stream, span in HISTORY.items()} | {"gps": now - _GPS_HISTORY}
     async with asyncio.TaskGroup() as group:
-        for stream, start in starts.items():
-            if stream not in streams:
-                continue
-            stop = starts["gps"] if stream == "trips" else time.time()
-            await _send(config, city, stream, start, stop)
-            if stream != "trips":
-                group.create_task(_keep_up(config, city, stream, stop))
-        group.create_task(_make_mistakes(config, streams))
+        for stream in filter(streams.__contains__, _HISTORY):
+            end = now - _HISTORY["gps"] if stream == "trips" else math.inf
+            feeder = _Feeder(config, city, stream, now - _HISTORY[stream], end)
+            group.create_task(feeder.run())
+            await feeder.caught_up.wait()
 
 
-async def _send(config: Config, city: City, stream: str, start: float, stop: float) -> None:
-    async with open_sender(config, stream) as sender:
-        await sender.send(await asyncio.to_thread(city.events, stream, start, stop))
-
-
-async def _keep_up(config: Config, city: City, stream: str, start: float) -> None:
-    async with open_sender(config, stream) as sender:
-        while True:
-            await asyncio.sleep(_TICK_SECONDS)
-            stop = max(start, time.time())
-            await sender.send(await asyncio.to_thread(city.events, stream, start, stop))
-            start = stop
-
-
-async def _make_mistakes(config: Config, streams: set[str]) -> None:
+def _mistake(stream: str, now: float) -> Batch | None:
     """Real devices send nonsense now and then, and the page shows what becomes of it."""
-    while True:
-        mistakes = {
-            "readings": Readings.of(sensor="harbour/tide-gauge", time=[round(time.time() + DAY)], value=2.4),
-            "gps": Positions.of(
-                vehicle="taxi-013", time=[round(time.time())], lat=410.2, lon=-31, occupied=0
-            ),
-        }
-        for stream in sorted(streams & mistakes.keys()):
-            async with open_sender(config, stream) as sender:
-                await sender.send(mistakes[stream])
-        await asyncio.sleep(_MISTAKE_SECONDS)
+    return {
+        "readings": Readings.of(sensor="harbour/tide-gauge", time=[now + DAY], value=2.4),
+        "gps": Positions.of(vehicle="taxi-013", time=[now], lat=410.2, lon=-31, occupied=False),
+    }.get(stream)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from headrace.demo import talk
-from headrace.demo.names import people
+from headrace.demo.names import AVENUES, STREETS, people
 from headrace.demo.plan import DISTRICT_SHARES, Plan, Points, lat_lon, pick, scatter, street_at
 from headrace_models.batches import Floats, Ints, Texts, Tweets
 from headrace_models.messages import HOUR, MINUTE
@@ -12,6 +12,7 @@ _PEOPLE = 1500
 _PEAK_AN_HOUR = 1000
 _INTERESTS = 3
 _TAGGED_SHARE = 0.45
+_STREET_NAMES = np.array(AVENUES + STREETS, object)
 _TAGS, _SUBJECTS, _REMARKS = ([text.split("|") for text in texts] for texts in zip(*talk.TOPICS, strict=True))
 
 
@@ -33,7 +34,9 @@ class Posts:
         count = len(time)
         author = random.integers(len(self._people), size=count)
         topic = self._interests[author, random.integers(_INTERESTS, size=count)]
-        text = _any(random, talk.OPENINGS, count) + pick(random, _SUBJECTS, topic) + " "
+        overheard = "Heard on " + random.choice(_STREET_NAMES, count) + ": "
+        text = np.where(random.random(count) < 0.2, overheard, _any(random, talk.OPENINGS, count))
+        text += pick(random, _SUBJECTS, topic) + " "
         text += pick(random, _REMARKS, topic) + _any(random, talk.ENDINGS, count)
         text += np.where(random.random(count) < _TAGGED_SHARE, " #" + pick(random, _TAGS, topic), "")
         district = random.choice(len(DISTRICT_SHARES), count, p=DISTRICT_SHARES)
@@ -46,8 +49,8 @@ class Posts:
         district = random.integers(len(DISTRICT_SHARES), size=1)
         scene = self._plan.near(random, np.array([borough]), district, 2.0)[0]
         time = (hour + random.random()) * HOUR + random.gamma(1.5, 6 * MINUTE, count).clip(max=50 * MINUTE)
-        text = _any(random, talk.ALARMS, count) + _any(random, incident.sights, count)
-        text += f" on {street_at(scene)}" + _any(random, talk.REACTIONS, count)
+        text = _any(random, talk.OPENINGS, count) + _any(random, incident.sights, count)
+        text += f" on {street_at(scene)}" + _any(random, talk.ENDINGS, count)
         text[random.random(count) < _TAGGED_SHARE] += f" #{incident.tag}"
         point = np.where(random.random(count) < 0.75, scene + 0.9 * scatter(random, count), np.nan)
         return self._written(time.round(3), random.integers(len(self._people), size=count), text, point)

@@ -25,7 +25,7 @@ KINDS = (
     Kind("grid-load", step=10, level=820, daily=190, cycle=16, period=6 * MINUTE, drift=14, noise=3),
     Kind("cold-store", step=15, level=4, daily=0.3, cycle=0.9, period=8 * MINUTE, drift=0.15, noise=0.04),
     Kind("traffic-flow", step=30, level=620, daily=260, cycle=30, period=15 * MINUTE, drift=25, noise=11),
-    Kind("air-temperature", step=60, level=16, daily=5, cycle=0, period=HOUR, drift=0.3, noise=0.05),
+    Kind("temperature", step=60, level=16, daily=5, cycle=0, period=HOUR, drift=0.3, noise=0.05),
 )
 _FAULTS_AN_HOUR = 0.2
 _FAILED_SHARE = 0.006

@@ -24,7 +24,7 @@ from headrace.web.page import as_simulated
 from headrace_models.messages import HOUR, MINUTE
 from headrace_models.sensors import Forecast
 
-_ALERTS = '[{"name": "too warm", "sensors": "*/cold-store", "above": 5.9, "within": 8}]'
+_ALERTS = '[{"name": "too warm", "sensors": "*/cold-store", "above": 6.3, "within": 8}]'
 _LINE_SECONDS = 0.9
 _LINES_UNDER_HEADING = 20
 _HEADING = f"{'time':8}  {'sensor':32}{'next':>8}  {'90% interval':18}  further ahead"
@@ -58,6 +58,9 @@ def _config(assignments: list[str], **flags: object) -> Config:
     own = [
         "shards=1",
         f"emit_from={time.time() - HOUR:.0f}",
+        "colocation.window=1d",
+        "colocation.step=5m",
+        "hashtags.topics=24",
         "sensors.horizon=12",
         f"sensors.alerts={_ALERTS}",
     ]

@@ -83,8 +83,8 @@ TOPICS = (
         "is best with popcorn|premieres at the festival",
     ),
 )
-OPENINGS = "||||Honestly, |I think |Turns out |Good news: |Apparently |No doubt |Reminder: |Somehow |Well, "
-ENDINGS = "||| today| again| this week|, as usual|, if you ask me| for once|, believe it or not| at last"
+OPENINGS = "||||Wow, |Look, |Heads up: |Apparently, |Well, |Guess what: |News: |Oh, |Neighbours say: "
+ENDINGS = "||||| today| again| right now|, believe it or not|, of all things|, who knew|, no joke|, so I hear"
 
 
 class Incident(NamedTuple):
@@ -106,11 +106,4 @@ INCIDENTS = (
     Incident("flashmob", "choir flashmob|flashmob of a hundred singers|singers in a choir flashmob"),
     Incident("crane", "crane collapse|toppled crane and scaffolding|scaffolding hit by a crane"),
     Incident("balloon", "hot air balloon landing|striped balloon coming down|balloon basket stranded"),
-)
-ALARMS = (
-    "|Wow, |Just saw this: |Heads up: |Breaking: |Whoa, |Look, |Unbelievable: |Neighbours report |Yikes, "
-)
-REACTIONS = (
-    "|, right outside my window|, crowds gathering|, never seen anything like it|, take another route|"
-    ", anyone know more?|, everyone has stopped|, photos coming|, still going on|, what a scene"
 )

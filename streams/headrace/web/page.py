@@ -9,12 +9,19 @@ from urllib.parse import urlsplit
 import msgspec
 from aiohttp import web
 
+from headrace import pipelines
+from headrace.inputs.records import RECORDS
+from headrace.kafka.topics import input_topic
 from headrace.runtime.worker import Worker
 from headrace.settings import Config
+from headrace.tables.current import CurrentTable
+from headrace.web.access import refusal
 
 _STATIC = Path(__file__).with_name("static")
 _SIMULATED = "simulated"
 _REGIONS_ROW = "regions"
+_SENSORS_A_PAGE = 50
+_MOST_SEARCHED = 20_000
 # Not the system's own table of types: browsers refuse a module that it calls text/plain.
 _TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 
@@ -40,6 +47,7 @@ class Page:
             web.get("/", self.file),
             web.get("/static/{name:.+}", self.file),
             web.get("/page/site", self.site),
+            web.get("/page/sensors", self.sensors),
             web.get("/page/streets", self.streets),
         ]
 
@@ -58,6 +66,8 @@ class Page:
         worker = self._worker
         site = {
             "pipelines": list(worker.pipelines),
+            "regional": [name for name, pipeline in worker.pipelines.items() if pipeline.key == "region"],
+            "topics": {stream: input_topic(worker.config, stream) for stream in RECORDS},
             "regions": await self._regions() if worker.joined else [],
             "map_tiles": worker.config.deployment.map_tiles,
             "simulated": _SIMULATED in worker.config.tree,
@@ -75,13 +85,36 @@ class Page:
         rows = filter(None, await lookups.execute())
         return sorted({region for row in rows for region in msgspec.msgpack.decode(row)})
 
+    async def sensors(self, request: web.Request) -> web.Response:
+        """A page of the sensors with `search` anywhere in their name or, among very many, at its start."""
+        worker, search, after = self._worker, request.query.get("search", ""), request.query.get("after")
+        if not worker.joined or "sensors" not in worker.shards:
+            raise refusal(web.HTTPServiceUnavailable, "this worker is not running sensors")
+        table, shards = (
+            CurrentTable(worker.store, worker.config.redis_stem("sensors")),
+            worker.shards["sensors"],
+        )
+        anywhere = bool(search) and (await table.page(shards, "", None, 1))[1] <= _MOST_SEARCHED
+        if anywhere:
+            names = [name for shard in range(shards) for name in await table.keys(shard)]
+            found = sorted(name for name in names if search.casefold() in name.casefold())
+            shown = [name for name in found if after is None or name > after][:_SENSORS_A_PAGE]
+            pages = [(await table.page(shards, name, None, 1))[0] for name in shown]
+            entries, total = {name: entry for page in pages for name, entry in page.items()}, len(found)
+        else:
+            entries, total = await table.page(shards, search, after, _SENSORS_A_PAGE)
+        page = {"sensors": [*map(msgspec.Raw, entries.values())], "total": total, "anywhere": anywhere}
+        return web.Response(body=msgspec.json.encode(page), content_type="application/json")
+
     async def streets(self, request: web.Request) -> web.Response:
         """A region's streets as lists of [longitude, latitude], where `rideshare` was given any."""
-        worker, path = self._worker, None
-        if rideshare := worker.pipelines.get("rideshare"):
-            path = getattr(worker.config.pipeline(rideshare, request.query.get("region")), "streets", None)
-        body = await asyncio.to_thread(_street_lines, path) if path else b"[]"
+        body = await asyncio.to_thread(_streets_of, self._worker.config, request.query.get("region"))
         return web.Response(body=body, content_type="application/json")
+
+
+def _streets_of(config: Config, region: str | None) -> bytes:
+    path = getattr(config.pipeline(pipelines.load("rideshare"), region), "streets", None)
+    return _street_lines(path) if path else b"[]"
 
 
 @cache

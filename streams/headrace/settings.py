@@ -131,8 +131,10 @@ def load(
 
 
 def _from_file(path: Path | None) -> Tree:
-    if path is None and not (path := Path("headrace.toml")).exists():
-        return {}
+    if path is None:
+        path = Path("headrace.toml")
+        if not path.exists():
+            return {}
     try:
         tree: Tree = _dates_as_text(tomllib.loads(path.read_text("utf-8-sig")))
     except (OSError, ValueError) as error:

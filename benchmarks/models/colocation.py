@@ -2,7 +2,7 @@
 
 python benchmarks/models/colocation.py speed [FILE]    batch sizes, settings, and ten times the area
 python benchmarks/models/colocation.py hot-spot        2,000 venues of 200 categories in one building
-python benchmarks/models/colocation.py peer [FILE]     needs general-colocation, matplotlib and imageio
+python benchmarks/models/colocation.py peer [FILE]     needs general-colocation and pandas<3
 """
 
 import argparse
@@ -10,6 +10,7 @@ import contextlib
 import io
 import resource
 import time
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
@@ -89,13 +90,15 @@ def hot_spot(events):
     print(f"{seconds:.1f} CPU s, {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024} MB at most")
 
 
-def peer(events, count=1500, threshold=0.2):
-    """It joins every instance with every other, so it gets only the venues nearest to the centre."""
+def peer(events, count=1000, threshold=0.2):
+    """It joins every instance with every other, so it gets central venues of the 20 commonest categories."""
     import geopandas
     import pandas
     from general_colocation.colocation import general
 
     pandas.Series.iteritems = pandas.Series.items  # It was written for pandas 1.
+    common = {name for name, _ in Counter(events.category).most_common(20)}
+    events = events[np.array([name in common for name in events.category])]
     nearest = np.argsort(np.hypot(events.lat - np.median(events.lat), events.lon - np.median(events.lon)))
     events = events[nearest[:count]]
     events = Checkins.of(time=np.zeros(count), category=events.category, lat=events.lat, lon=events.lon)

@@ -21,19 +21,17 @@ class Reporter:
         self._window, self._limit = window, limit
         self._entered = [tuple(names) for names in stored or ()]
         self._keys = window.keys(self._entered)
-        self._keyed_at: int | None = None
+        self._lacks_keys = not self._keys.all()
         self._encoded: msgspec.Raw | None = None
 
     def judge(self, time: float) -> list[PatternChange]:
-        window, miner = self._window, self._window.miner
-        if self._keyed_at != window.forgotten_categories:
-            self._keys, self._keyed_at = window.keys(self._entered), window.forgotten_categories
+        window, miner, when = self._window, self._window.miner, utc(time)
+        if window.released_categories or self._lacks_keys:
+            self._renew_keys()
         scale, changes = miner.scale(), []
 
         def report(status: Literal["entered", "left"], names: tuple[str, ...], score: float) -> None:
-            changes.append(
-                PatternChange(time=utc(time), status=status, categories=names, score=rounded(score))
-            )
+            changes.append(PatternChange(time=when, status=status, categories=names, score=rounded(score)))
             self._encoded = None
 
         scores = miner.scores(scale, self._keys)
@@ -49,6 +47,17 @@ class Reporter:
                 report("entered", self._entered[-1], score)
             self._keys = np.concatenate([self._keys, new.keys])
         return changes
+
+    def _renew_keys(self) -> None:
+        """A category may have gone since the last step, or have come back in another slot."""
+        window = self._window
+        slots = window.miner.categories_of(self._keys)
+        stale = np.flatnonzero(
+            np.isin(slots, list(window.released_categories)).any(axis=1) | (self._keys == 0)
+        )
+        self._keys[stale] = window.keys([self._entered[index] for index in stale])
+        window.released_categories.clear()
+        self._lacks_keys = False
 
     def stored(self) -> msgspec.Raw:
         if self._encoded is None:

@@ -25,8 +25,8 @@ class Window:
     def __init__(self, settings: ColocationSettings) -> None:
         self.miner = Miner(settings)
         self.categories = Names()
-        self.forgotten_categories = 0
-        """While this stands still, a pattern keeps its key."""
+        self.released_categories: set[int] = set()
+        """Slots that have lost their names, and so make keys stale, since the reporter last emptied this."""
         self._utilities = settings.utilities
         self._rules = rules_of(settings)
         self._reasons = reasons_of(settings, self._rules)
@@ -128,7 +128,7 @@ class Window:
         for slot in np.flatnonzero(self.miner.mine.population[: len(names)] == 0).tolist():
             if names[slot] is not None:
                 self.categories.release(slot)
-                self.forgotten_categories += 1
+                self.released_categories.add(slot)
         self.miner.define(self.categories.slot(name), self._utilities.get(name, 1.0))
 
     def parts(self) -> dict[str, Any]:

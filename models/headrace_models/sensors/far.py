@@ -17,7 +17,7 @@ from headrace_models.sensors.series import snapped
 _ANCHORS = 6  # At 8, 16, ... 256 steps
 _FEATURES = 8
 _TRIALS = 2  # Overlapping forecasts that each anchor learns from
-_PRIOR, _DRIFT = 0.2, 5e-5
+_PRIOR, _DRIFT = 0.2, 5e-3
 
 _TRIAL = record(
     due="i8",
@@ -42,8 +42,11 @@ WALK = record(lead="i8", slow="f8", fast="f8", week="f8", features=("f4", _FEATU
 @kernel
 def begin(far: Record) -> None:
     for index in range(_ANCHORS):
-        far.anchors[index].width = 2.0
-        kalman.reset(far.anchors[index].matrix, _PRIOR)
+        anchor = far.anchors[index]
+        anchor.count, anchor.gain, anchor.width = 0, 0.0, 2.0
+        kalman.reset(anchor.matrix, _PRIOR)
+        for trial in range(_TRIALS):
+            anchor.trials[trial].due = 0
 
 
 @inline

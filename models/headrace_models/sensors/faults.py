@@ -86,9 +86,10 @@ def _sticks(watch: Record, value: float) -> bool:
 
 
 @kernel
-def take(watch: Record, value: float, change: float, steps: int) -> bool:
+def take(watch: Record, series: Record, value: float, steps: int) -> bool:
     """Follow the sizes of changes and the repeats. Returns whether the sensor has just become stuck."""
     watch.count += 1
+    change = value - series.level
     if watch.fault == STUCK:
         if not change:
             return False
@@ -98,7 +99,7 @@ def take(watch: Record, value: float, change: float, steps: int) -> bool:
     if steps == 1:
         rate = max(0.003, 4 / (watch.count + 10))
         watch.large_change *= 1 + rate * ((abs(change) > watch.large_change) - 0.05)
-        watch.large_change = watch.large_change or abs(change)
+        watch.large_change = watch.large_change or series.lately
     watch.moving_lately += max(1 / 30, 1 / (watch.count + 1)) * ((change != 0) - watch.moving_lately)
     watch.moving += max(1 / 1000, 1 / (watch.count + 1)) * ((change != 0) - watch.moving)
     if change:

@@ -6,7 +6,7 @@ from headrace_models.jit import kernel
 from headrace_models.sensors.profiles import below_usual, day_bin, week_bin
 from headrace_models.sensors.records import Array, Record, clip
 
-FEATURES = 28
+FEATURES = 32
 LARGEST_FEATURE = 1000.0
 
 
@@ -25,6 +25,8 @@ def describe(series: Record, profiles: Record, out: Array) -> None:
         changes[2],
         changes[3],
         abs(changes[0]),
+        series.scale,
+        changes[0] * series.lately / (series.lately + series.scale),
         series.lately + 0.1 * series.scale,
         0.4 * above[0],
         0.2 * above[1],
@@ -37,6 +39,7 @@ def describe(series: Record, profiles: Record, out: Array) -> None:
         np.float64(second.slow),
         np.float64(third.slow),
         np.float64(fourth.slow),
+        np.float64(day_bin(profiles, 5).slow + day_bin(profiles, 6).slow),
         usual[0],
         usual[1] + usual[2],
         strength * (first.slow + second.slow),
@@ -45,9 +48,10 @@ def describe(series: Record, profiles: Record, out: Array) -> None:
         np.float64(third.fast + fourth.fast),
         profiles.fast_lately,
         clip(0.2 * below_usual(profiles, series, 2), 20 * series.scale),
-        profiles.usual_week,
-        np.float64(profiles.week[week_bin(profiles, 1)] + profiles.week[week_bin(profiles, 2)]),
-        np.float64(profiles.week[week_bin(profiles, 3)] + profiles.week[week_bin(profiles, 4)]),
+        np.float64(profiles.week[week_bin(profiles, 1)]),
+        np.float64(profiles.week[week_bin(profiles, 2)]),
+        np.float64(profiles.week[week_bin(profiles, 3)]),
+        np.float64(profiles.week[week_bin(profiles, 4)]),
     )
     per_unit = 1 / series.unit
     for index in range(FEATURES):

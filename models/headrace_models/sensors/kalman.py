@@ -9,10 +9,10 @@ import math
 import numpy as np
 
 from headrace_models.jit import reduction
-from headrace_models.sensors.records import Array
+from headrace_models.sensors.records import Array, clip
 
-_SMALL_ERROR = 0.5
-_LARGEST_NORM = 400.0
+_SMALL_ERROR = 0.3
+_LARGEST_NORM, _LARGEST_TARGET = 400.0, 1e4
 
 
 @reduction
@@ -24,7 +24,7 @@ def reset(matrix: Array, prior: float) -> None:
 
 @reduction
 def update(matrix: Array, x: Array, targets: Array, weight: float, prior: float, gain: Array) -> None:
-    """W += c Px e' and P -= c Px (Px)', for errors e and c = 1 / (x'Px + max(mean |e|, 0.5) / weight).
+    """W += c Px e' and P -= c Px (Px)', for errors e and c = 1 / (x'Px + max(mean |e|, 0.3) / weight).
 
     Dividing by the error makes it follow the median, not the mean. `gain` is scratch space.
     """
@@ -48,7 +48,7 @@ def update(matrix: Array, x: Array, targets: Array, weight: float, prior: float,
         reset(matrix, prior)
         return
     for column in range(features, columns):
-        gain[column] -= targets[column - features]
+        gain[column] -= clip(targets[column - features], _LARGEST_TARGET)
         error += abs(gain[column]) / (columns - features)
     # No one sample may be so informative that P loses its digits.
     noise = max(error, _SMALL_ERROR, float(norm) / _LARGEST_NORM) / weight
@@ -62,8 +62,8 @@ def update(matrix: Array, x: Array, targets: Array, weight: float, prior: float,
 
 
 @reduction
-def drift(matrix: Array, amount: float, prior: float) -> None:
+def drift(matrix: Array, rate: float, prior: float) -> None:
     """Let each weight's variance grow, up to the prior."""
     for row in range(matrix.shape[0]):
         if matrix[row, row] < prior:
-            matrix[row, row] += amount * (1 + 50 * matrix[row, row])
+            matrix[row, row] += rate * (matrix[row, row] + prior / 150)

@@ -1,15 +1,15 @@
 """The large record that a sensor gets once it has sent a few readings, and how its parts work together."""
 
-from headrace_models.batches import Floats
-from headrace_models.jit import kernel
+from headrace_models.jit import inline, kernel
 from headrace_models.sensors import far, faults, library, near, profiles, series
 from headrace_models.sensors.records import Array, Record, record, scramble
-from headrace_models.sensors.track import KEPT, insert, last_value, median_difference
+from headrace_models.sensors.track import insert, last_value, median_difference
 
-GROWN_UP = 8  # Readings
+GROWN_UP = 8  # Readings, which all fit in a track
 HISTORY = 48
 SAMPLE = 100
 _SAMPLE_MEMORY = 50_000
+_DWARFED_BLOCKS = 8
 
 LEARNER = record(
     series=series.SERIES,
@@ -38,17 +38,28 @@ def _sample(learner: Record, value: float) -> None:
 
 
 @kernel
-def begin(learner: Record, track: Record) -> None:
-    """Start from the readings in a track. `learner` is all zeros."""
+def restart(learner: Record, track: Record) -> None:
+    """Learn anew, knowing only the readings in a track."""
     typical_change = median_difference(track.values, track.count, 0.0)
     series.begin(learner.series, last_value(track), typical_change)
     near.begin(learner.near, typical_change)
-    near.blend(learner.near, learner.series)
     far.begin(learner.far)
-    learner.profiles.bins, learner.profiles.week_bins = 1, 7
+    profiles.begin(learner.profiles, 1)
     learner.watch.large_change = 2 * typical_change
+
+
+@inline
+def outgrown(learner: Record) -> bool:
+    """Whether what was learnt is of no use and of quite another scale, as after garbage or a new unit."""
+    return bool(learner.series.dwarfed >= _DWARFED_BLOCKS and learner.near.credit <= 0)
+
+
+@kernel
+def begin(learner: Record, track: Record) -> None:
+    """Start a learner that is all zeros."""
+    restart(learner, track)
     for index in range(track.count):
-        learner.times[index], learner.values[index] = track.times[index % KEPT], track.values[index % KEPT]
+        learner.times[index], learner.values[index] = track.times[index], track.values[index]
         _sample(learner, learner.values[index])
 
 
@@ -69,21 +80,3 @@ def learn(
     near.blend(learner.near, own)
     far.take(learner, steps, work.walk, work.scratch)
     _sample(learner, value)
-
-
-@kernel
-def project(learner: Record, leads: int, walk: Record, values: Floats, half_widths: Floats) -> None:
-    """The median and the half-width of the 90% interval at each step, for at least four steps."""
-    own, watch = learner.series, learner.watch
-    newest = near.issued(learner.near, own, 0)
-    for lead in range(max(leads, near.LEADS)):
-        values[lead] = own.level + newest.change[min(lead, near.LEADS - 1)]
-        half_widths[lead] = newest.half_width[min(lead, near.LEADS - 1)]
-    if leads > near.LEADS and own.unit:
-        far.extend(learner, leads, walk, values, half_widths)
-    if watch.holding or watch.fault == faults.STUCK:
-        doubt = abs(watch.held - own.level) if watch.holding else 0.0
-        level = watch.held if watch.holding and not faults.distrusts_jumps(watch) else own.level
-        for lead in range(leads):
-            values[lead] = level
-            half_widths[lead] += doubt

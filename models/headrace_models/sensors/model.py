@@ -1,7 +1,7 @@
 """The sensors model."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from itertools import repeat
 from typing import Any
 
@@ -13,6 +13,7 @@ from headrace_models.local_time import local_seconds
 from headrace_models.messages import Bulk, Outcome, QueryError, Result, utc
 from headrace_models.model import Model, Rows
 from headrace_models.sensors import faults, stream, work
+from headrace_models.sensors.changes import used_slots
 from headrace_models.sensors.learner import GROWN_UP
 from headrace_models.sensors.messages import (
     Alert,
@@ -52,9 +53,6 @@ class Sensors(Model):
         self._settings, self._store, self._states = settings, Store(settings), settings.states
         self._sweep_period = max(settings.forget_after / _SWEEPS, 1e-3)
         self._next_sweep = -math.inf
-        self._touched: set[str] = set()
-        self._unsaved: set[str] = set()
-        self._unshown: set[str] = set()
         self._sweep_unsaved = False
 
     def learn(self, batch: Readings) -> Outcome:
@@ -104,9 +102,8 @@ class Sensors(Model):
             else:
                 reason = f"limit: a shard holds {self._settings.max_sensors} sensors; raise max_sensors"
             outcome.rejected.append((start + row, reason))
-            slots[row], names[row] = -1, None
-        self._touched.update(names)
-        self._touched.discard(None)
+            slots[row] = -1
+        self._store.touch(slots[slots >= 0] if outcome.rejected else slots)
         return slots
 
     def _sweep(self, clock: float, outcome: Outcome) -> None:
@@ -116,11 +113,9 @@ class Sensors(Model):
         store.work["sweep"] += 1
         self._next_sweep = (clock // self._sweep_period + 1) * self._sweep_period
         self._sweep_unsaved = True
-        slots = np.fromiter(store.names.slots.values(), np.int64, len(store.names))
+        slots = used_slots(store.names)
         age = store.work["sweep"] - store.arrays.tracks["sweep"][slots]
-        dead = slots[age > np.where(store.arrays.places[slots], _SWEEPS, _YOUNG_SWEEPS)]
-        self._touched.update(map(store.names.__getitem__, dead.tolist()))
-        store.remove(dead)
+        store.remove(slots[age > np.where(store.arrays.places[slots], _SWEEPS, _YOUNG_SWEEPS)])
 
     def advance(self, clock: float) -> Outcome:
         outcome = Outcome()
@@ -157,7 +152,7 @@ class Sensors(Model):
                 result = Fill(time=time, sensor=sensor, value=value, low=low, high=high)
             elif kind == work.FAULT:
                 result = Fault(time=time, sensor=sensor, kind=faults.NAMES[which])
-                self._touched.add(sensor)
+                self._store.touch(slot)
             else:
                 result = Alert(
                     time=time,
@@ -169,10 +164,9 @@ class Sensors(Model):
             outcome.results.append(result)
             outcome.after.append(after)
 
-    def _statuses(self, names: Iterable[str], horizon: int) -> list[SensorStatus]:
-        """Of those sensors that are known and have had a value."""
-        store, known = self._store, self._store.names.slots
-        slots = np.array([known[name] for name in names if name in known], np.int64)
+    def _statuses(self, slots: Ints, horizon: int) -> list[SensorStatus]:
+        """Of those sensors that have had a value."""
+        store = self._store
         slots = slots[store.arrays.tracks["count"][slots] > 0]
         out, cuts = self._room(len(slots), horizon), np.empty((len(slots), self._states - 1))
         latest = np.empty((len(slots), 3))
@@ -199,38 +193,28 @@ class Sensors(Model):
         ]
 
     def answer(self, query: SensorQuery) -> SensorAnswer:
-        found = self._statuses([query.sensor], query.horizon or self._settings.horizon)
-        if not found:
+        arrays, slot = self._store.arrays, self._store.names.slots.get(query.sensor)
+        if slot is None or not (count := arrays.tracks[slot]["count"]):
             raise QueryError(f"There is no reading from the sensor {query.sensor!r}.")
-        arrays, slot = self._store.arrays, self._store.names.slots[query.sensor]
-        count = arrays.tracks[slot]["count"]
+        (status,) = self._statuses(np.array([slot]), query.horizon or self._settings.horizon)
         rings = arrays.learners[arrays.places[slot]] if count >= GROWN_UP else arrays.tracks[slot]
         size = len(rings["times"])
         order = np.arange(max(0, count - size), count) % size
         times = [utc(time) for time in rings["times"][order].tolist()]
         history = History(times=times, values=rings["values"][order].tolist())
-        return SensorAnswer(**msgspec.structs.asdict(found[0]), history=history)
-
-    def _note_changes(self) -> None:
-        self._unsaved |= self._touched
-        self._unshown |= self._touched
-        self._touched = set()
+        return SensorAnswer(**msgspec.structs.asdict(status), history=history)
 
     def table(self, everything: bool = False) -> dict[str, SensorStatus | None]:
-        self._note_changes()
-        known = self._store.names.slots
-        names, self._unshown = sorted(known if everything else self._unshown), set()
-        table: dict[str, SensorStatus | None] = {name: None for name in names if name not in known}
-        return table | {status.sensor: status for status in self._statuses(names, self._settings.horizon)}
+        removed, slots = self._store.unshown.take(everything)
+        table: dict[str, SensorStatus | None] = dict.fromkeys(removed)
+        return table | {status.sensor: status for status in self._statuses(slots, self._settings.horizon)}
 
     def rows(self, everything: bool = False) -> Rows:
-        self._note_changes()
-        store, known = self._store, self._store.names.slots
-        names, self._unsaved = sorted(known if everything else self._unsaved), set()
-        rows: Rows = {_SENSOR_ROW + name: None for name in names if name not in known}
-        alive = [name for name in names if name in known]
-        dumped = store.dump([known[name] for name in alive])
-        rows.update(zip((_SENSOR_ROW + name for name in alive), dumped, strict=True))
+        store = self._store
+        removed, slots = store.unsaved.take(everything)
+        rows: Rows = {_SENSOR_ROW + name: None for name in removed}
+        keys = (_SENSOR_ROW + store.names[slot] for slot in slots.tolist())
+        rows.update(zip(keys, store.dump(slots), strict=True))
         if everything or self._sweep_unsaved:
             rows[_SWEEPS_ROW] = msgspec.msgpack.encode((int(store.work["sweep"]), self._next_sweep))
         self._sweep_unsaved = False

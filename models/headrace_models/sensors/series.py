@@ -5,20 +5,24 @@ import math
 import numpy as np
 
 from headrace_models.jit import inline, kernel
-from headrace_models.sensors.records import Record, clip, record
+from headrace_models.sensors.records import Record, record
 
 LAGS = 4
 _MEAN_RATES = (1 / 6, 1 / 20, 1 / 100)
 _BLOCK = 64
+_LONGEST_GARBAGE = 256
+_SMALLEST = 1e-30  # Changes are squared, and stored in 32 bits.
 
 SERIES = record(
     count="i8",
     run="i8",  # Readings since the last gap
     level="f8",  # The last trusted value
-    total="f8",  # The sum of the clipped changes: the level, less its wild jumps
-    changes=("f8", LAGS),  # Clipped, newest first
+    total="f8",  # The level, less its wild jumps
+    left="f8",  # The level before the last wild jump, and the count then
+    left_at="i8",
+    changes=("f8", LAGS),  # Newest first
     above_mean=("f8", len(_MEAN_RATES)),  # The level minus its moving means
-    scale="f8",  # The mean size of a change, over hundreds of readings
+    scale="f8",  # The mean size of a change, over some thousand readings
     lately="f8",  # The same over the last few
     unit="f8",  # What the regressions divide by
     reach="f8",  # The largest changes, fading
@@ -26,6 +30,7 @@ SERIES = record(
     finest="f8",  # These three are of the current block
     largest="f8",
     repeats="i8",
+    dwarfed="i8",  # Blocks in a row whose changes were nothing beside `reach`
     echo=("f8", 3),  # Moving means of the change times: the last change, the one before, `above_mean`
     power=("f8", 2),  # Moving mean squares of the change and of `above_mean`
 )
@@ -33,7 +38,12 @@ SERIES = record(
 
 @inline
 def begin(series: Record, value: float, typical_change: float) -> None:
+    typical_change = max(typical_change, _SMALLEST) if typical_change else 0.0
     series.level, series.reach = value, 2 * typical_change
+    series.count = series.run = series.dwarfed = series.left_at = 0
+    series.left = value
+    for index in range(len(_MEAN_RATES)):
+        series.above_mean[index] = 0.0
     series.scale = series.lately = series.unit = typical_change
 
 
@@ -53,6 +63,7 @@ def _follow_grid(series: Record, size: float) -> None:
         if series.largest:
             series.grid = series.finest if series.repeats > 2 else 0.0
             series.scale = min(series.scale, 30 * series.largest)
+            series.dwarfed = series.dwarfed + 1 if 300 * series.largest < series.reach else 0
         series.finest, series.largest, series.repeats = 0.0, 0.0, 0
 
 
@@ -68,25 +79,38 @@ def _follow_echoes(series: Record, change: float) -> None:
     series.power[1] += 0.03 * (above * above - series.power[1])
 
 
+@inline
+def _passed_by(series: Record, value: float, steps: int) -> float:
+    """At a wild jump: the true change that was hidden by garbage, if this jump is the end of it."""
+    hidden, away = value - series.left, series.count - series.left_at + steps
+    series.left, series.left_at = series.level, series.count
+    return float(hidden) if away < _LONGEST_GARBAGE and abs(hidden) < 2 * series.scale * away else 0.0
+
+
 @kernel
 def take(series: Record, value: float, steps: int) -> None:
     """Take a value that came `steps` after the last.
 
-    A change counts for at most three times the largest before it, so a wild one teaches little, while
-    one that recurs is soon learnt in full.
+    A change of over four times the largest before it is wild, and only extends the reach. So garbage
+    teaches nothing, while a jump that recurs is soon learnt.
     """
     raw = value - series.level
-    moved = clip(raw, 3 * series.reach * math.sqrt(steps)) if series.reach else raw
+    raw = raw if abs(raw) > _SMALLEST else 0.0
+    size = min(abs(raw), 4 * series.reach * math.sqrt(steps)) if series.reach else abs(raw)
+    wild = size < abs(raw)
+    moved = 0.0 if wild else raw
     change = moved / steps
     series.count += 1
-    series.run = series.run + 1 if steps == 1 else 0
+    series.run = series.run + 1 if steps == 1 and not wild else 0
+    series.total += _passed_by(series, value, steps) if wild else moved
     series.level = value
-    series.total += moved
     if steps == 1:
-        series.reach = max(abs(change), series.reach * (1 - 1 / 2000), 2 * series.scale)
-        series.scale += max(1 / (series.count + 4), 1 / 500) * (abs(change) - series.scale)
-        series.scale = max(series.scale, 1e-3 * series.grid, 1e-6 * series.reach)
-        series.lately += 0.15 * (abs(change) - series.lately)
+        series.reach = max(size, series.reach * (1 - 1 / 2000), 2 * series.scale)
+        series.scale += max(1 / (series.count + 4), 1 / 1500) * (size - series.scale)
+        series.scale = max(
+            series.scale, 1e-3 * series.grid, 1e-6 * series.reach, _SMALLEST * (series.reach > 0)
+        )
+        series.lately += 0.15 * (size - series.lately)
         series.unit = math.sqrt((series.lately + 0.1 * series.scale) * series.scale)
         _follow_grid(series, abs(raw))
         if series.unit:

@@ -2,7 +2,7 @@
 
 import fnmatch
 import re
-from typing import Any
+from collections.abc import Callable
 
 import msgspec
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from headrace_models.batches import Ints
 from headrace_models.sensors import timers
 from headrace_models.sensors.alerts import QUIET, UNWATCHED
+from headrace_models.sensors.changes import Changes
 from headrace_models.sensors.learner import LEARNER
 from headrace_models.sensors.library import LIBRARY
 from headrace_models.sensors.messages import SensorSettings
@@ -31,7 +32,7 @@ def _grown(records: Array, length: int) -> Array:
     return grown(_bytes(records), length).view(records.dtype)[:, 0]
 
 
-def _matcher(glob: str) -> Any:
+def _matcher(glob: str) -> Callable[[str], object]:
     return re.compile(fnmatch.translate(glob)).match
 
 
@@ -40,6 +41,7 @@ class Store:
 
     def __init__(self, settings: SensorSettings) -> None:
         self.names = Names()
+        self.unsaved, self.unshown = Changes(self.names), Changes(self.names)
         self.shelf = np.zeros(1, LIBRARY) if settings.patterns else None
         self.arrays = Arrays(
             work=new_work(settings),
@@ -68,6 +70,8 @@ class Store:
         return slot
 
     def _grow_tracks(self, length: int) -> None:
+        self.unsaved.grow(length)
+        self.unshown.grow(length)
         old = self.arrays
         self.arrays = old._replace(
             tracks=_grown(old.tracks, length),
@@ -76,6 +80,9 @@ class Store:
             alerts=grown(old.alerts, length),
             deadlines=timers.tree_of(grown(old.deadlines[len(old.tracks) :], length, np.inf)),
         )
+
+    def touch(self, slots: Ints | int) -> None:
+        self.unsaved.changed[slots] = self.unshown.changed[slots] = True
 
     def keep_a_spare_learner(self) -> None:
         if self.work["spare"]:
@@ -89,6 +96,8 @@ class Store:
 
     def remove(self, slots: Ints) -> None:
         """Free slots. Their deadlines are dropped when they come."""
+        self.unsaved.remove(slots)
+        self.unshown.remove(slots)
         arrays = self.arrays
         places = arrays.places[slots]
         places = places[places > 0]
@@ -105,9 +114,9 @@ class Store:
         statuses = self.arrays.alerts[slot].tolist() if self._rules else []
         return {rule: status for rule, status in zip(self._rules, statuses, strict=True) if status > QUIET}
 
-    def dump(self, slots: list[int]) -> list[bytes]:
+    def dump(self, slots: Ints) -> list[bytes]:
         tracks, learners, rows = _bytes(self.arrays.tracks), _bytes(self.arrays.learners), []
-        for slot, place in zip(slots, self.arrays.places[slots].tolist(), strict=True):
+        for slot, place in zip(slots.tolist(), self.arrays.places[slots].tolist(), strict=True):
             learner = learners[place].data if place else b""
             library = _bytes(self.shelf)[place].data if place and self.shelf is not None else b""
             rows.append(msgspec.msgpack.encode((tracks[slot].data, learner, library, self.raised(slot))))
@@ -116,6 +125,7 @@ class Store:
     def load(self, name: str, row: bytes) -> None:
         track, learner, library, raised = _ROW.decode(row)
         slot = self.add(name)
+        self.unsaved.known[slot] = self.unshown.known[slot] = True
         _bytes(self.arrays.tracks)[slot] = track
         if learner:
             self.keep_a_spare_learner()

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from headrace_models.batches import Floats, Ints
 from headrace_models.jit import inline, kernel
 from headrace_models.sensors import alerts, fan, faults, near, timers
-from headrace_models.sensors.learner import GROWN_UP, HISTORY, begin, learn
+from headrace_models.sensors.learner import GROWN_UP, HISTORY, begin, learn, outgrown, restart
 from headrace_models.sensors.messages import MAX_HORIZON
 from headrace_models.sensors.records import Array, Record
 from headrace_models.sensors.track import append, last_time, last_value, steps_until
@@ -70,35 +70,37 @@ def time_out(tracks: Array, deadlines: Floats, works: Array, clock: float) -> bo
 
 
 @kernel
+def _note_fill(track: Record, work: Record, time: float, median: float, half_width: float) -> None:
+    new = note(work, time)
+    new.kind = FILL
+    new.value, new.low, new.high = fan.interval(median, half_width, last_value(track), work.power)
+
+
+@kernel
 def _fill(track: Record, learner: Record, work: Record, time: float, steps: int, value: float) -> None:
     """Fill the steps before a reading, and the reading itself if it failed.
 
-    With a `value` at the far end, the forecast is bent to meet it, as a Brownian bridge is.
+    With a `value` at the far end, the forecast is bent to meet it. The interval narrows half as much as a
+    Brownian bridge's, since a sensor's own noise does not narrow at all.
     """
     reach, bridged = min(steps, MAX_HORIZON), not math.isnan(value)
     fan.project(track, learner, reach, work)
-    power, since = fan.decimals(max(work.half_widths[0], work.grid)), last_time(track)
+    since = last_time(track)
     for lead in range(track.filled + 1, min(steps, work.max_fills + 1)):
         median, half_width = work.values[lead - 1], work.half_widths[lead - 1]
         if bridged:
             median += lead / steps * (value - work.values[reach - 1])
             nearer = min(lead, steps - lead)
-            half_width = work.half_widths[nearer - 1] * math.sqrt(1 - nearer / steps)
-        new = note(work, since + (time - since) * lead / steps)
-        new.kind = FILL
-        new.value, new.low, new.high = fan.interval(median, half_width, last_value(track), power)
+            half_width = work.half_widths[nearer - 1] * math.sqrt(1 - nearer / (2 * steps))
+        _note_fill(track, work, since + (time - since) * lead / steps, median, half_width)
 
 
 @kernel
 def _take_failed(track: Record, learner: Record, work: Record, time: float) -> None:
     steps = steps_until(track, time)
     _fill(track, learner, work, time, steps, math.nan)
-    lead, power = min(steps, MAX_HORIZON) - 1, fan.decimals(max(work.half_widths[0], work.grid))
-    new = note(work, time)
-    new.kind = FILL
-    new.value, new.low, new.high = fan.interval(
-        work.values[lead], work.half_widths[lead], last_value(track), power
-    )
+    lead = min(steps, MAX_HORIZON) - 1
+    _note_fill(track, work, time, work.values[lead], work.half_widths[lead])
     track.filled = steps
 
 
@@ -126,7 +128,7 @@ def _take_value(
     if not grown_up:
         return
     learner.times[(track.count - 1) % HISTORY], learner.values[(track.count - 1) % HISTORY] = time, value
-    if faults.take(watch, value, value - learner.series.level, steps):
+    if faults.take(watch, learner.series, value, steps):
         _report(work, time, watch.fault)
     if jumped:
         watch.holding, watch.held, watch.held_steps = True, value, steps
@@ -135,6 +137,8 @@ def _take_value(
         watch.skipped += steps
     else:
         learn(learner, value, local, steps, track.step, work, shelf)
+        if outgrown(learner):
+            restart(learner, track)
 
 
 @kernel

@@ -58,7 +58,10 @@ def median_difference(ring: Array, count: int, centre: float) -> float:
 def steps_until(track: Record, time: float) -> int:
     """Steps from the last value to a reading: one, unless the pause is too long for this sensor's jitter."""
     pause = time - last_time(track)
-    gap = track.count > 2 and track.step > 0 and pause > track.step + max(track.step / 2, 8 * track.jitter)
+    gap = False
+    if track.count > 2 and track.step:
+        jitter = track.jitter / track.step  # Readings at random times have about 0.7.
+        gap = pause > track.step * (1 + max(0.5, 8 * jitter, 30 * jitter * jitter))
     return int(max(round(pause / track.step) if gap else 1, track.filled + 1))
 
 

@@ -11,6 +11,7 @@ from headrace_models.sensors import (
     Sensors,
     SensorSettings,
 )
+from headrace_models.sensors.evaluation import evaluate
 
 pipeline = Pipeline(
     name="sensors",
@@ -21,4 +22,5 @@ pipeline = Pipeline(
     query=SensorQuery,
     answer=SensorAnswer,
     results=(Forecast, Fill, Fault, Alert),
+    evaluate=evaluate,
 )

@@ -1,17 +1,19 @@
 """The running mean as Faust's docs would write it: an event at a time, with a Table, exactly once."""
 
+import asyncio
 import os
 
 import faust
+import uvloop
 
+asyncio.set_event_loop(uvloop.new_event_loop())
 app = faust.App(
     os.environ["GROUP"],
     broker=f"kafka://{os.environ['KAFKA']}",
     processing_guarantee="exactly_once",
     topic_partitions=8,
     broker_commit_interval=1,
-    web_bind="127.0.0.1",
-    web_port=0,
+    web_enabled=False,
 )
 readings, means = app.topic(os.environ["SOURCE"]), app.topic(os.environ["SINK"])
 totals = app.Table("totals", default=lambda: (0.0, 0))
@@ -27,4 +29,5 @@ async def average(stream):
 
 
 if __name__ == "__main__":
-    app.main()
+    # Faust's own command line would open a web server on every address.
+    faust.Worker(app, loglevel="warning").execute_from_commandline()

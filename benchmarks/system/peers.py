@@ -16,7 +16,7 @@ PYTHON = str(ROOT / ".venv-peers/bin/python")
 BYTEWAX = ["-m", "bytewax.run", "--recovery-directory=.", "--snapshot-interval=1", "--backup-interval=0"]
 # Each peer's arguments, and the share of the events that it gets, so that slow ones end too.
 MEAN_PEERS = {
-    "Faust, an event at a time, with a Table": (["-m", "faust_mean", "-L", "uvloop", "worker"], 0.05),
+    "Faust, an event at a time, with a Table": (["-m", "faust_mean"], 0.05),
     "Quix Streams, exactly once": (["-m", "quix_jobs", "mean"], 0.3),
     "Bytewax `stateful_map`, with recovery": ([*BYTEWAX, "bytewax_mean:by_event()"], 1),
     "Bytewax batched by hand, with recovery": ([*BYTEWAX, "bytewax_mean:by_batch()"], 1),
@@ -49,7 +49,7 @@ def peer(system, arguments):
 
         def wait_until_done(count):
             # Offsets also count transaction markers, so this ends a few events early, in the peer's favour.
-            wait_for(lambda: ends() >= count, 900)
+            wait_for(lambda: ends() >= count, 240)
 
         try:
             yield process.pid, wait_until_done

@@ -51,7 +51,7 @@ class Deployment(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     kafka_port: Port = 9092
 
     host: str = "127.0.0.1"
-    port: Port = 6066
+    port: Annotated[int, Meta(ge=1, le=65_535)] = 6066
     token: Annotated[str, Meta(min_length=16)] | None = None
     allowed_hosts: tuple[str, ...] = ()
     map_tiles: str | None = None

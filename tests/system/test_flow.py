@@ -6,8 +6,9 @@ import random
 import time
 
 from confluent_kafka import Consumer, Producer, TopicPartition
-from confluent_kafka.admin import NewPartitions
+from confluent_kafka.admin import AlterConfigOpType, ConfigEntry, ConfigResource, NewPartitions, NewTopic
 
+from headrace.client import first_records
 from headrace.testing.system import wait_for
 from tests.system.support import (
     MEAN,
@@ -84,6 +85,26 @@ def test_aborted_records_and_markers_are_passed_over_and_lag_reaches_zero(headra
     )
     wait_for(lambda: watcher.committed([TopicPartition(topic, 0)])[0].offset == 204, 30)
     watcher.close()
+
+
+def test_gaps_from_compaction_are_passed_over(headrace):
+    topic, client, records = headrace.topic("readings"), admin(headrace), readings(0, 200)
+    eager = ConfigEntry("log.cleaner.backoff.ms", "100", incremental_operation=AlterConfigOpType.SET)
+    brokers = ConfigResource("broker", "1", incremental_configs=[eager])
+    client.incremental_alter_configs([brokers])[brokers].result()
+    compacted = {"cleanup.policy": "compact", "segment.ms": "1", "min.cleanable.dirty.ratio": "0"}
+    client.create_topics([NewTopic(topic, 1, config=compacted)])[topic].result()
+    producer = Producer({"bootstrap.servers": headrace.kafka})
+    for number, record in enumerate(records):
+        producer.produce(topic, json.dumps(record), key=str(number // 2))  # Only odd records stay.
+    producer.flush()
+    time.sleep(0.1)
+    producer.produce(topic, b"junk", key="in the next segment")
+    producer.flush()
+    wait_for(lambda: len(first_records(headrace.config, "readings", 999)[0]) == 101, 60)
+    headrace.up(MEAN)
+    assert published_means(headrace) == running_means(records[1::2])
+    assert [one["offset"] for one in headrace.rejected()] == [200]
 
 
 def test_a_backlog_on_many_partitions_is_merged_by_time(headrace):
@@ -166,6 +187,15 @@ def test_a_pause_in_history_is_no_silence_but_a_quiet_live_stream_is(headrace):
     wait_for(
         lambda: ("new", "silent") in [(f["sensor"], f["kind"]) for f in headrace.results("sensors", "fault")]
     )
+
+
+def test_a_device_whose_clock_is_fast_silences_no_other(headrace):
+    worker, now = headrace.up("sensors"), time.time()
+    steady = [{"sensor": "steady", "time": now - 20 * n, "value": n % 7} for n in range(50, -1, -1)]
+    headrace.send("readings", [*steady, {"sensor": "fast", "time": now + 550, "value": 1}])
+    headrace.drain("sensors")
+    assert wait_for(lambda: jobs(worker)[0]["clock"]) <= time.time()
+    assert len(headrace.results("sensors", "forecast")) == 52
 
 
 def test_it_says_so_when_nearly_everything_is_rejected(headrace):

@@ -36,6 +36,7 @@ class App(faust.App):
     def __init__(self, deployment: Deployment) -> None:
         super().__init__(
             deployment.prefix,
+            env={},  # Or variables such as WEB_BIND would win over the checked settings.
             web_bind=deployment.host,
             web_port=deployment.port,
             web_in_thread=False,

@@ -5,18 +5,18 @@ word's holders in it, newest first, and each of its beginnings is a time scale.
 """
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
 from headrace_models.batches import Ints
+from headrace_models.events.compiling import inner
 from headrace_models.events.memory import Recent, Records
 from headrace_models.events.recent import at, bucket, earlier_holder
-from headrace_models.jit import inline, kernel
+from headrace_models.jit import inline
 
 MAX_RUN = 64
-CONTEXT_TWEETS = 48
-HISTORY_TWEETS = 1024
+CONTEXT_TWEETS = 40
+HISTORY_TWEETS = 1080
 RISE = 3.0
 """A burst is at least this many times the usual share."""
 DRIFT = 1.5
@@ -29,30 +29,27 @@ STEP = np.dtype([("number", "i8"), ("weight", "f8"), ("exposure", "f8"), ("taken
 """`exposure` is the weight of the context's tweets from this holder up to the newest, which is left out."""
 
 
-class Context(NamedTuple):
-    """Tweets, newest first, and which words of the newest each holds, as bits."""
-
-    numbers: Ints
-    held: Ints
-
-
 @inline
 def surprise(count: float, expected: float) -> float:
     """-ln P(X >= k) for a Poisson X of mean e below k, by Stirling: k ln(k/e) - k + e + ln(2 pi k) / 2."""
     return count * math.log(count / expected) - count + expected + 0.5 * math.log(2 * math.pi * count)
 
 
-@inline
+@inner
 def has_cooled(steps: int, exposure: float, share: float) -> bool:
     """Whether a run has fallen so far behind the pace of a burst that older holders do not matter."""
     return RISE * share * exposure > steps + _SLACK
 
 
-@kernel
-def strongest(run: Records, length: int, share: float, reports: float, fresh: bool) -> tuple[float, int]:
+@inner
+def strongest(
+    run: Records, length: int, share: float, sample: float, reports: float, fresh: bool
+) -> tuple[float, int]:
     """The greatest surprise of any beginning of a run that has enough reports, and its length.
 
     The newest holder prompted the test, so it is no evidence. `fresh` leaves out the tweets of events.
+    The share comes from a `sample` of n tweets: adding k / (e n) to it for k holders makes the Poisson
+    tail that of a test between two samples.
     """
     best, best_length, count = 0.0, 0, 0.0
     for step in range(length):
@@ -61,7 +58,7 @@ def strongest(run: Records, length: int, share: float, reports: float, fresh: bo
         if run[step]["weight"] == 0 or (fresh and run[step]["taken"]):
             continue
         count += run[step]["weight"]
-        expected = share * run[step]["exposure"]
+        expected = (share + (count - 1) / (math.e * sample)) * run[step]["exposure"]
         if count >= reports and count - 1 >= RISE * expected:
             found = surprise(count - 1, DRIFT * expected)
             if found > best:
@@ -69,7 +66,7 @@ def strongest(run: Records, length: int, share: float, reports: float, fresh: bo
     return best, best_length
 
 
-@kernel
+@inner
 def weigh_run(run: Records, length: int, tweets: Records) -> None:
     """Fill in the weights, counting each user once."""
     for step in range(length):
@@ -82,18 +79,10 @@ def weigh_run(run: Records, length: int, tweets: Records) -> None:
                     break
 
 
-@inline
-def region_run(
-    run: Records,
-    tweets: Records,
-    words: Records,
-    back: Records,
-    number: int,
-    key: int,
-    share: float,
-    old: int,
-) -> int:
+@inner
+def region_run(run: Records, recent: Recent, number: int, key: int, share: float, old: int) -> int:
     """List a word's holders from tweet `number` back to, but without, tweet `old`."""
+    tweets = recent.tweets
     length, mass = 0, tweets[at(tweets, number)]["mass"]
     while number > old and length < MAX_RUN:
         exposure = mass - tweets[at(tweets, number)]["mass"]
@@ -101,35 +90,35 @@ def region_run(
             break
         run[length]["number"], run[length]["exposure"] = number, exposure
         length += 1
-        number = earlier_holder(words, back, number, key)
+        number = earlier_holder(recent, number, key)
     return length
 
 
-@kernel
-def context_run(run: Records, tweets: Records, context: Context, size: int, place: int) -> int:
+@inner
+def context_run(run: Records, tweets: Records, numbers: Ints, held: Ints, size: int, place: int) -> int:
     """List the holders of the newest tweet's word at `place`."""
     length, exposure = 0, 0.0
     for member in range(size):
         if member:
-            exposure += tweets[at(tweets, context.numbers[member])]["weight"]
-        if context.held[member] >> place & 1:
-            run[length]["number"], run[length]["exposure"] = context.numbers[member], exposure
+            exposure += tweets[at(tweets, numbers[member])]["weight"]
+        if held[member] >> place & 1:
+            run[length]["number"], run[length]["exposure"] = numbers[member], exposure
             run[length]["weight"] = 1.0  # An upper bound, until `weigh_run`.
             length += 1
     return length
 
 
-@kernel
+@inner
 def gather_holders(recent: Recent, number: int, key: int, old: int, limit: int, numbers: Ints) -> int:
     size = 0
     while number > old and size < limit:
         numbers[size] = number
         size += 1
-        number = earlier_holder(recent.words, recent.word_back, number, key)
+        number = earlier_holder(recent, number, key)
     return size
 
 
-@kernel
+@inner
 def gather_block(recent: Recent, level: int, cells: Ints, old: int, limit: int, numbers: Ints) -> int:
     """Merge the chains of four cells. Of one user's consecutive tweets there, the newest stands for all."""
     tweets, heads = recent.tweets, recent.cell_heads

@@ -1,70 +1,92 @@
 """What a set of tweets is about, and how much it is like an event."""
 
 import math
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from headrace_models.batches import Flags, Floats, Ints
+from headrace_models.text import Tokens
 
 KEYWORDS = 6
+_LEAST_KEYWORD = 1 / 6
 _PROFILE_WORDS = 16
 _SHORTEST_PART = 4
 """A word of this length is also looked for inside others: `flood` in `flooding` and in `#yycflood`."""
+_TELLING_RISE = 200.0
+"""A word that is this many times its usual share tells fully which event a tweet is about."""
+
+Profile = dict[str, tuple[float, float]]
+"""The words that mark tweets out, each with its weight relative to the best, and how telling it is."""
 
 
 @dataclass(frozen=True)
 class Description:
-    profile: dict[str, float]
-    """The words that mark the tweets out, best first, with weights relative to the best."""
+    profile: Profile
     keywords: list[str]
     keys: list[int]
     """The keywords' hashes."""
     order: list[int]
     """The tweets, most typical first."""
-    lines: list[str]
-    """Each tweet's words, between spaces."""
+    holds: Flags
+    """Which tweet holds which word."""
+    spell: Callable[[], list[str]]
 
-    def likeness(self, profile: dict[str, float]) -> float:
-        """From 0 to 1: how well these tweets hold an event's words, or its words hold their keywords."""
-        return max(
-            sum(_best_held(profile, line) for line in self.lines) / len(self.lines),
-            *(weight * _best_held(self.profile, f" {word} ") for word, weight in profile.items()),
-            0.0,
+    @cached_property
+    def _words(self) -> list[str]:
+        return self.spell()
+
+    def overlap(self, profile: Profile) -> float:
+        """How telling of an event the average tweet's most telling word is, from 0 to 1."""
+        worth, line = np.zeros(len(self._words)), " ".join(self._words)
+        for other, (weight, telling) in profile.items():
+            if other in line or any(keyword in other for keyword in self.keywords):
+                akin = [self._akin(word, other) for word in self._words]
+                worth[akin] = np.maximum(worth[akin], weight * telling)
+        return float((self.holds * worth).max(1).mean())
+
+    def _akin(self, word: str, other: str) -> bool:
+        return (
+            word == other
+            or (other in word and len(other) >= _SHORTEST_PART)
+            or (word in other and len(word) >= _SHORTEST_PART and word in self.keywords)
         )
 
-
-def _best_held(profile: dict[str, float], line: str) -> float:
-    for word, weight in profile.items():
-        if (word if len(word) >= _SHORTEST_PART else f" {word} ") in line:
-            return weight
-    return 0.0
+    def cosine(self, profile: Profile) -> float:
+        """How much these tweets have the same subject as an event, from 0 to 1."""
+        shared = sum(self.profile[word][0] * profile[word][0] for word in self.profile if word in profile)
+        return shared and shared / _length(self.profile) / _length(profile)
 
 
-def describe(
-    held: list[list[int]],
-    spelling: dict[int, str],
-    weights: list[float],
-    usual: Callable[[list[int]], list[float]],
-) -> Description:
+def _length(profile: Profile) -> float:
+    return math.hypot(*(weight for weight, _ in profile.values()))
+
+
+def describe(tokens: Tokens, keys: Ints, weights: Floats, usual: Callable[[Ints], Floats]) -> Description:
     """Weigh each word that recurs by s ln(s / u), for its share s of the reports and its usual share u."""
-    reports = [keys for keys, weight in zip(held, weights, strict=True) if weight] or held
-    counts = Counter(key for keys in reports for key in keys)
-    shares = {key: count / len(reports) for key, count in counts.items() if count >= min(2, len(reports))}
-    rises = {
-        key: share * math.log(share / normal)
-        for (key, share), normal in zip(shares.items(), usual(list(shares)), strict=True)
-        if share > normal
-    }
-    best = sorted(rises, key=lambda key: -rises[key])[:_PROFILE_WORDS]
-    profile = {key: rises[key] / rises[best[0]] for key in best}
-    keywords = [key for key in best[:KEYWORDS] if profile[key] >= 1 / 6]
-    typical = [
-        sum(profile.get(key, 0.0) for key in keys) / math.sqrt(len(keys) + 10) * (1 + weight)
-        for keys, weight in zip(held, weights, strict=True)
-    ]
+    counted, tweets = np.flatnonzero(keys), len(weights)
+    distinct, first, word = np.unique(keys[counted], return_index=True, return_inverse=True)
+    holds = np.zeros((tweets, len(distinct)), np.bool_)
+    holds[np.searchsorted(tokens.starts, counted, "right") - 1, word] = True
+    reports = holds[weights > 0] if weights.any() else holds
+    counts = reports.sum(0)
+    recurring = np.flatnonzero(counts >= min(2, len(reports)))
+    shares = counts[recurring] / len(reports)
+    rises = np.log(shares / usual(distinct[recurring]))
+    marks = np.maximum(shares * rises, 0).round(9)
+    best = np.lexsort((first[recurring], -marks))[: min(_PROFILE_WORDS, np.count_nonzero(marks))]
+    relative, chosen = marks[best] / marks[best[:1]], recurring[best]
+    telling = np.minimum(1, rises[best] / math.log(_TELLING_RISE)) ** 2
+    spelt = [tokens.text(token) for token in counted[first[chosen]].tolist()]
+    keywords = min(KEYWORDS, int((relative >= _LEAST_KEYWORD).sum()))
+    typical = (holds[:, chosen] * relative).sum(1) / np.sqrt(holds.sum(1) + 10) * (1 + weights)
     return Description(
-        profile={spelling[key]: weight for key, weight in profile.items()},
-        keywords=[spelling[key] for key in keywords],
-        keys=keywords,
-        order=sorted(range(len(held)), key=lambda tweet: -typical[tweet]),
-        lines=[f" {' '.join(spelling[key] for key in keys)} " for keys in held],
+        profile=dict(zip(spelt, zip(relative.tolist(), telling.tolist(), strict=True), strict=True)),
+        keywords=spelt[:keywords],
+        keys=distinct[chosen[:keywords]].tolist(),
+        order=np.argsort(-typical, kind="stable").tolist(),
+        holds=holds,
+        spell=lambda: [tokens.text(token) for token in counted[first].tolist()],
     )

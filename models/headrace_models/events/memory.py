@@ -75,7 +75,7 @@ class Recent(NamedTuple):
     word_back: NDArray[np.int32]
     """How many tweets ago each word was last used."""
     ids: Ints
-    index: slots.Index
+    lookup: slots.Index
     cell_heads: Ints
 
 
@@ -84,7 +84,7 @@ class Table(NamedTuple):
 
     records: Records
     keys: Ints
-    index: slots.Index
+    lookup: slots.Index
     turn: Records
 
 

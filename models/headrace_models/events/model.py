@@ -144,12 +144,16 @@ class EventDetector(RegionModel):
             return
         self._seen.add(np.array([key]))
         recent, serial = self._memory.recent, 0
-        if (slot := slots.find(recent.index, recent.ids, key)) >= 0:
+        if (slot := slots.find(recent.lookup, recent.ids, key)) >= 0:
             newest, serial = int(self._memory.totals["tweets"][0]), int(recent.tweets["event"][slot])
             number = newest - (newest - slot) % len(recent.tweets)
             erase(recent, self._memory.words, number)
             self._texts.erase(number)
         self._stories.delete(tweet, serial, max(float(time), self._newest))
+
+    @property
+    def is_warm(self) -> bool:
+        return bool(self._memory.totals["age"][0] >= self._settings.warm_up)
 
     @property
     def _newest(self) -> float:
@@ -178,7 +182,7 @@ class EventDetector(RegionModel):
         return EventAnswer(
             events=[story.summary() for story in sorted(largest, key=lambda story: -story.start)],
             total=len(found),
-            warming_up=bool(self._memory.totals["age"][0] < self._settings.warm_up),
+            warming_up=not self.is_warm,
         )
 
     def current(self) -> dict[str, Event]:

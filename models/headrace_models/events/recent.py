@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from headrace_models.batches import Ints
+from headrace_models.events.compiling import entry, inner
 from headrace_models.events.memory import BUCKETS, CELL_SIDES, LEVELS, MAX_WORDS, Recent, Records, Table
 from headrace_models.geography import EARTH_RADIUS
-from headrace_models.jit import inline, kernel
 from headrace_models.text import slots
 from headrace_models.text.tokens import EMPTY_HASH, mixed
 
@@ -20,30 +20,30 @@ _FLOOD_SPAN, _FLOOD_TWEETS = 32, 8
 _DEGREE = EARTH_RADIUS * math.pi / 180
 
 
-@inline
+@inner
 def at(ring: Records, number: int) -> int:
     return number & (len(ring) - 1)
 
 
-@inline
+@inner
 def place_of(words: Records, slot: int, key: int) -> int:
     """Where a tweet holds a word, or MAX_WORDS."""
-    place = 0
-    while place < MAX_WORDS and words[slot, place] != key:
-        place += 1
-    return place
+    found, row = MAX_WORDS, words[slot]
+    for place in range(len(row)):  # Without a branch, so that it becomes a few vector instructions.
+        found -= (MAX_WORDS - place) * (row[place] == key)
+    return found
 
 
-@inline
-def earlier_holder(words: Records, word_back: Records, number: int, key: int) -> int:
+@inner
+def earlier_holder(recent: Recent, number: int, key: int) -> int:
     """The previous tweet with a word of this one."""
-    slot = at(words, number)
-    place = place_of(words, slot, key)
-    back = word_back[slot, place] if place < MAX_WORDS else 0
-    return number - back if back else 0  # type: ignore[no-any-return]
+    slot = at(recent.tweets, number)
+    place = place_of(recent.words, slot, key)
+    back = recent.word_back[slot, place] if place < MAX_WORDS else 0
+    return number - back if back else 0
 
 
-@kernel
+@inner
 def find_original(recent: Recent, number: int, newest: Ints, learnt: int) -> int:
     """A tweet in the window with nearly the same words. `newest` has each word's latest holder."""
     tweets, words, slot = recent.tweets, recent.words, at(recent.tweets, number)
@@ -64,13 +64,13 @@ def find_original(recent: Recent, number: int, newest: Ints, learnt: int) -> int
             place += 1
         if length - misses >= _COPY_OVERLAP * longer:
             return other
-        other = earlier_holder(words, recent.word_back, other, key)
+        other = earlier_holder(recent, other, key)
         if other <= learnt:
             break
     return 0
 
 
-@kernel
+@inner
 def weigh(tweets: Records, number: int, original: int, repost: bool) -> float:
     """How much of an independent report a tweet is. A user who floods the stream makes none."""
     user, own = tweets[at(tweets, number)]["user"], 0
@@ -84,12 +84,12 @@ def weigh(tweets: Records, number: int, original: int, repost: bool) -> float:
     return SECOND_HAND if repost else 1.0
 
 
-@inline
+@inner
 def _grid_row(lat: float, level: int) -> float:
     return lat * _DEGREE / CELL_SIDES[level]
 
 
-@inline
+@inner
 def _grid_column(lon: float, row: int, level: int) -> tuple[float, int]:
     """The position along a row of cells, and the number of cells that go round the earth there."""
     side = CELL_SIDES[level] / _DEGREE
@@ -97,17 +97,17 @@ def _grid_column(lon: float, row: int, level: int) -> tuple[float, int]:
     return (lon + 180) / 360 * columns, columns
 
 
-@inline
+@inner
 def _cell(level: int, row: int, column: int) -> int:
     return mixed(mixed(EMPTY_HASH, 2 * (row * LEVELS + level)), 2 * column) >> 32 | 1
 
 
-@inline
+@inner
 def bucket(cell: int) -> int:
     return (cell >> 1) & (BUCKETS - 1)
 
 
-@kernel
+@inner
 def chain_cells(tweet: Any, number: int, heads: Ints, blocks: Ints) -> None:
     """Enter a tweet in its cell of each size. `blocks` gets the four cells nearest to it."""
     for level in range(LEVELS):
@@ -125,19 +125,19 @@ def chain_cells(tweet: Any, number: int, heads: Ints, blocks: Ints) -> None:
         heads[level, own] = number
 
 
-@kernel
+@entry
 def erase(recent: Recent, words: Table, number: int) -> None:
     """Take a tweet's id, user, words and coordinates out of the ring."""
     slot = at(recent.tweets, number)
     tweet = recent.tweets[slot]
     for place in range(tweet["length"]):
         key, back = recent.words[slot, place], recent.word_back[slot, place]
-        word = slots.find(words.index, words.keys, key)
+        word = slots.find(words.lookup, words.keys, key)
         later = words.records[word]["newest"] if word >= 0 and tweet["weight"] else 0
         if later == number:
             words.records[word]["newest"] = number - back if back else 0
         while later > number:
-            earlier = earlier_holder(recent.words, recent.word_back, later, key)
+            earlier = earlier_holder(recent, later, key)
             if earlier == number:
                 there = at(recent.tweets, later)
                 link = later - number + back if back else 0
@@ -146,4 +146,4 @@ def erase(recent: Recent, words: Table, number: int) -> None:
         recent.words[slot, place] = recent.word_back[slot, place] = 0
     tweet["weight"] = tweet["user"] = tweet["event"] = tweet["length"] = 0
     tweet["lat"] = tweet["lon"] = math.nan
-    slots.put(recent.index, recent.ids, slot, 0)
+    slots.put(recent.lookup, recent.ids, slot, 0)

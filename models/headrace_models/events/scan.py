@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from headrace_models.batches import Flags, Floats, Ints
+from headrace_models.events.compiling import entry, inner
 from headrace_models.events.memory import LEVELS, MAX_WORDS, Recent, Records, Table
 from headrace_models.events.recent import at, chain_cells, find_original, place_of, weigh
 from headrace_models.events.search import MAX_JOINS, Scratch, join, search_bursts
 from headrace_models.events.usual import add_word, is_cramped, learn_words, least_share, usual_share
-from headrace_models.jit import inline, kernel
+from headrace_models.jit import inline
 from headrace_models.messages import DAY, HOUR, MINUTE
 from headrace_models.text import slots
 from headrace_models.text.seen import remember
@@ -19,7 +20,9 @@ SKIPPED, LATE = 0, -1
 """What a row gets in place of a tweet's number."""
 OUTAGE = HOUR
 """A longer gap between tweets ages the model by only this much."""
-_TESTS_PER_WORD = 0.05
+_FIRST_SHARE = 0.003
+"""Stands in for every usual share until there are any, so that the habits of the first hours are noted."""
+_TESTS_PER_WORD = 0.25
 """Tests of one word overlap and allow for drift. Measured on shuffled tweets, they count as this many."""
 
 RULES = np.dtype(
@@ -46,7 +49,7 @@ class Arrivals(NamedTuple):
 
 
 class Seen(NamedTuple):
-    index: slots.Index
+    lookup: slots.Index
     keys: Ints
     added: Ints
 
@@ -57,7 +60,7 @@ def region_time(totals: Any, clock: float) -> float:
     return totals["newest"] + max(0.0, clock - totals["heard"])  # type: ignore[no-any-return]
 
 
-@kernel
+@inner
 def _slide_window(recent: Recent, words: Table, totals: Any, since: float, most: int) -> None:
     while totals["learnt"] < totals["tweets"]:
         slot = at(recent.tweets, totals["learnt"] + 1)
@@ -67,7 +70,7 @@ def _slide_window(recent: Recent, words: Table, totals: Any, since: float, most:
         totals["learnt"] += 1
 
 
-@kernel
+@inner
 def _append(recent: Recent, totals: Any, arrivals: Arrivals, row: int) -> None:
     totals["tweets"] += 1
     slot, words = at(recent.tweets, totals["tweets"]), recent.words
@@ -78,7 +81,7 @@ def _append(recent: Recent, totals: Any, arrivals: Arrivals, row: int) -> None:
     if math.isnan(tweet["lat"] + tweet["lon"]):
         tweet["lat"] = tweet["lon"] = math.nan
     tweet["event"] = length = 0
-    slots.put(recent.index, recent.ids, slot, arrivals.id[row])
+    slots.put(recent.lookup, recent.ids, slot, arrivals.id[row])
     for level in range(LEVELS):
         tweet["cell"][level] = 0
     for place in range(MAX_WORDS):
@@ -91,13 +94,13 @@ def _append(recent: Recent, totals: Any, arrivals: Arrivals, row: int) -> None:
     tweet["length"] = length
 
 
-@kernel
+@inner
 def _chain_words(recent: Recent, words: Table, totals: Any, shares: Floats) -> None:
     """Make the newest tweet the latest holder of its words, and look up their usual shares."""
     number = totals["tweets"]
     slot, floor = at(recent.tweets, number), least_share(words)
     for place in range(recent.tweets[slot]["length"]):
-        found = slots.find(words.index, words.keys, recent.words[slot, place])
+        found = slots.find(words.lookup, words.keys, recent.words[slot, place])
         if found < 0:
             found = add_word(words, recent.words[slot, place], totals["learnt"])
         word = words.records[found]
@@ -107,7 +110,7 @@ def _chain_words(recent: Recent, words: Table, totals: Any, shares: Floats) -> N
         shares[place] = usual_share(word, totals, recent.tweets[slot]["hour"], floor)
 
 
-@inline
+@inner
 def _threshold(tweets: Records, totals: Any, rules: Any) -> float:
     """ln(tests a day / false alerts a day), at the rate of the window."""
     before = tweets[at(tweets, max(1, totals["learnt"]))]
@@ -118,7 +121,7 @@ def _threshold(tweets: Records, totals: Any, rules: Any) -> float:
     )
 
 
-@kernel
+@inner
 def _take(
     recent: Recent,
     words: Table,
@@ -134,7 +137,7 @@ def _take(
     slot = at(tweets, number)
     tweet = tweets[slot]
     for place in range(tweet["length"]):
-        found = slots.find(words.index, words.keys, recent.words[slot, place])
+        found = slots.find(words.lookup, words.keys, recent.words[slot, place])
         scratch.newest[place] = words.records[found]["newest"] if found >= 0 else 0
     original = find_original(recent, number, scratch.newest, totals["learnt"])
     tweet["weight"] = weigh(tweets, number, original, repost)
@@ -147,6 +150,11 @@ def _take(
         search["number"], search["window"] = number, totals["learnt"]
         search["threshold"], search["reports"] = _threshold(tweets, totals, rules), rules["min_reports"]
         search["warming"] = totals["age"] < rules["warm_up"]
+        search["region_sample"] = totals["count"] + 1
+        if search["warming"] and totals["learnt"] == 0:
+            search["region_sample"] = math.inf
+            for place in range(tweet["length"]):
+                scratch.shares[place] = _FIRST_SHARE
         search_bursts(recent, habits, events, scratch)
         if tweet["event"]:
             search["score"] = 0
@@ -156,7 +164,7 @@ def _take(
                 join(tweet, number, event, search, scratch.joins)
 
 
-@kernel
+@entry
 def scan(
     recent: Recent,
     words: Table,
@@ -193,7 +201,7 @@ def scan(
             or len(recent.tweets) < min(totals["tweets"] + 2, max_tweets)
         ):
             return row
-        if slots.find(seen.index, seen.keys, key) >= 0 or slots.find(recent.index, recent.ids, key) >= 0:
+        if slots.find(seen.lookup, seen.keys, key) >= 0 or slots.find(recent.lookup, recent.ids, key) >= 0:
             arrivals.numbers[row] = SKIPPED
         elif time < totals["newest"] - rules["window"]:
             arrivals.numbers[row] = LATE
@@ -201,7 +209,7 @@ def scan(
             if totals["tweets"]:
                 totals["age"] += min(max(0.0, time - totals["newest"]), OUTAGE)
             totals["newest"], totals["heard"] = max(time, totals["newest"]), arrivals.clock[row]
-            remember(seen.index, seen.keys, seen.added, int(rules["seen_capacity"]), key)
+            remember(seen.lookup, seen.keys, seen.added, int(rules["seen_capacity"]), key)
             _slide_window(recent, words, totals, totals["newest"] - rules["window"], max_tweets * 3 // 4)
             _append(recent, totals, arrivals, row)
             arrivals.numbers[row] = totals["tweets"]

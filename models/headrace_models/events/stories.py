@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from functools import partial
 
 import msgspec
 import numpy as np
@@ -14,16 +15,19 @@ from headrace_models.events.place import Circle, locate
 from headrace_models.events.story import Member, Story
 from headrace_models.events.usual import overall_shares
 from headrace_models.events.words import Reader
-from headrace_models.messages import HOUR, Result
+from headrace_models.messages import DAY, HOUR, Result
 from headrace_models.model import Rows
+from headrace_models.text import tokenise
 
 MAX_OPEN = 200
 GROWTH = 1.5
 """An event is updated each time that it has grown by this factor."""
-SAME_EVENT = 0.15
-"""The likeness at which a burst belongs to an open event."""
-AFTERMATH, AFTERMATH_LIKENESS = 24 * HOUR, 0.3
-"""For so long after an event, a burst this much like it is no news."""
+SAME_COSINE, SAME_OVERLAP, LATE_OVERLAP = 0.35, 0.14, 0.4
+"""A burst belongs to an event if it is this much like it."""
+WIDE_AFTERMATH, LOCAL_AFTERMATH = 3 * DAY, 6 * HOUR
+"""For so long after an event, a burst on the same subject is no news..."""
+RESURGENCE = 20
+"""...until such bursts have brought as many tweets as the event had, and at least this many."""
 _PREFIX = "event/"
 
 
@@ -73,19 +77,9 @@ class Stories:
         return story
 
     def _most_like(self, burst: Description, circle: Circle | None, now: float) -> Story | None:
-        best, best_likeness = None, 0.0
+        best, best_likeness = None, 1.0
         for story in self.all.values():
-            if story.ended is None:
-                needed = SAME_EVENT
-            elif now - story.last < AFTERMATH and story.size < 2 * story.reported:
-                needed = AFTERMATH_LIKENESS
-            else:
-                continue
-            there = story.circle
-            if circle and there and not there.is_within(circle.lat, circle.lon, there.reach + circle.reach):
-                continue
-            likeness = burst.likeness(story.profile) / needed
-            if likeness >= 1 and likeness > best_likeness:
+            if (likeness := _likeness(story, burst, circle, now)) >= best_likeness:
                 best, best_likeness = story, likeness
         return best
 
@@ -109,11 +103,14 @@ class Stories:
             self._end(self.all[int(self.open["serial"][self.open["last"].argmin()])], now)
         for story in [story for story in self.all.values() if story.ended is not None]:
             if len(self.all) > self._settings.max_events or story.last < now - self._settings.retention:
-                del self.all[story.serial]
-                self._changed.add(story.serial)
-                for member in story.members:
-                    if member.id is not None and self._by_tweet.get(member.id) is story:
-                        del self._by_tweet[member.id]
+                self._forget(story)
+
+    def _forget(self, story: Story) -> None:
+        del self.all[story.serial]
+        self._changed.add(story.serial)
+        for member in story.members:
+            if member.id is not None and self._by_tweet.get(member.id) is story:
+                del self._by_tweet[member.id]
 
     def delete(self, tweet: str, serial: int, now: float) -> None:
         """Take a tweet out of its event, which is `serial` if the tweet is recent."""
@@ -121,14 +118,16 @@ class Stories:
             story.members = [member for member in story.members if member.id != tweet]
             story.size -= 1
             self._report(story, "updated", max(now, story.ended or now))
+            if not story.members:
+                if story.ended is None:
+                    self._end(story, now)
+                self._forget(story)
 
     def _describe(self, members: list[Member]) -> Description:
-        words, totals = self._memory.words, self._memory.totals
-        return describe(
-            *self._reader.read([member.text for member in members]),
-            [member.weight for member in members],
-            lambda keys: overall_shares(words, totals, np.array(keys, np.int64)).tolist(),
-        )
+        tokens = tokenise([member.text for member in members])
+        weights = np.array([member.weight for member in members])
+        usual = partial(overall_shares, self._memory.words, self._memory.totals)
+        return describe(tokens, self._reader.keys(tokens), weights, usual)
 
     def _locate(self, members: list[Member]) -> Circle | None:
         points = [(member.lat, member.lon) for member in members if member.weight]
@@ -174,3 +173,19 @@ class Stories:
         self.open["serial"] = [story.serial for story in going]
         for story in going:
             self._show(story)
+
+
+def _likeness(story: Story, burst: Description, circle: Circle | None, now: float) -> float:
+    """1 or more if a burst belongs to an event."""
+    there, is_over = story.circle, story.ended is not None
+    if is_over and (
+        now - story.last > (LOCAL_AFTERMATH if there else WIDE_AFTERMATH)
+        or story.size - story.reported >= max(story.reported, RESURGENCE)
+    ):
+        return 0.0
+    if circle and there and not there.is_within(circle.lat, circle.lon, there.reach + circle.reach):
+        return 0.0
+    same_subject = burst.cosine(story.profile) / SAME_COSINE
+    if circle and not there:
+        return same_subject
+    return max(same_subject, burst.overlap(story.profile) / (LATE_OVERLAP if is_over else SAME_OVERLAP))

@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from headrace_models.events.description import Description
+from headrace_models.events.description import Description, Profile
 from headrace_models.events.messages import Event, EventResult, Status
 from headrace_models.events.place import Circle
 from headrace_models.messages import utc
@@ -37,7 +37,7 @@ class Story(Struct):
     members: list[Member] = []
     triggers: list[int] = []
     """The words of the latest bursts that joined it."""
-    profile: dict[str, float] = {}
+    profile: Profile = {}
     keywords: list[str] = []
     keys: list[int] = []
     headline: str = ""
@@ -52,7 +52,12 @@ class Story(Struct):
         return self.members.pop(SAMPLE_HEAD) if len(self.members) > SAMPLE_HEAD + SAMPLE_TAIL else None
 
     def adopt(self, description: Description) -> None:
-        self.profile, self.keywords, self.keys = description.profile, description.keywords, description.keys
+        # An event makes its own words usual, but they tell of it no less.
+        self.profile = {
+            word: (weight, max(telling, self.profile.get(word, (0.0, 0.0))[1]))
+            for word, (weight, telling) in description.profile.items()
+        }
+        self.keywords, self.keys = description.keywords, description.keys
         ranked = [self.members[member] for member in description.order]
         self.headline = ranked[0].text if ranked else ""
         self.typical = [member.id for member in ranked if member.id is not None][:TYPICAL_TWEETS]

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from headrace_models.batches import Floats, Ints
+from headrace_models.events.compiling import inner
 from headrace_models.events.memory import SPARE_SLOTS, Records, Table
-from headrace_models.jit import inline, kernel
+from headrace_models.jit import kernel
 from headrace_models.text import slots
 from headrace_models.text.tokens import EMPTY_HASH, mixed
 
@@ -17,12 +18,12 @@ _IN_WINDOW = 1e12
 _HABIT_DAYS = 35
 
 
-@inline
+@inner
 def is_cramped(keys: Records, turn: Any) -> bool:
     return len(keys) < turn["limit"] and turn["next"] + SPARE_SLOTS > len(keys)  # type: ignore[no-any-return]
 
 
-@inline
+@inner
 def _next_slots(turn: Any) -> range:
     """The slots among which a new key chooses: an unused one while there is any."""
     first = turn["next"]
@@ -31,7 +32,7 @@ def _next_slots(turn: Any) -> range:
     return range(first % turn["limit"], first % turn["limit"] + count)
 
 
-@kernel
+@inner
 def add_word(words: Table, key: int, learnt: int) -> int:
     """Give a new word the slot of a rare one, if possible of one that is not in the window."""
     slot, least = 0, math.inf
@@ -40,7 +41,7 @@ def add_word(words: Table, key: int, learnt: int) -> int:
         worth = word["count"] + _IN_WINDOW * (word["newest"] > learnt)
         if worth < least:
             slot, least = candidate, worth
-    slots.put(words.index, words.keys, slot, key)
+    slots.put(words.lookup, words.keys, slot, key)
     word = words.records[slot]
     word["newest"] = word["count"] = 0
     for hour in range(24):
@@ -48,29 +49,29 @@ def add_word(words: Table, key: int, learnt: int) -> int:
     return slot
 
 
-@inline
+@inner
 def least_share(words: Table) -> float:
     """A word that a full table has dropped may be this common."""
-    return 1 / max(words.turn[0]["limit"], 1 << 16)  # type: ignore[no-any-return]
+    return 1 / max(words.turn[0]["limit"], 1 << 16)
 
 
-@inline
+@inner
 def overall_share(count: float, totals: Any, floor: float) -> float:
     """A count c stands for c + sqrt(c) + 1/2, so that a word is not thought rarer than it is."""
-    return max(floor, (count + math.sqrt(count) + 0.5) / (totals["count"] + 1))  # type: ignore[no-any-return]
+    return max(floor, (count + math.sqrt(count) + 0.5) / (totals["count"] + 1))
 
 
 @kernel
 def overall_shares(words: Table, all_totals: Records, keys: Ints) -> Floats:
     shares = np.empty(len(keys))
     for place in range(len(keys)):
-        slot = slots.find(words.index, words.keys, keys[place])
+        slot = slots.find(words.lookup, words.keys, keys[place])
         count = words.records[slot]["count"] if slot >= 0 else 0.0
         shares[place] = overall_share(count, all_totals[0], least_share(words))
     return shares
 
 
-@inline
+@inner
 def usual_share(word: Any, totals: Any, hour: int, floor: float) -> float:
     """The greatest of a word's overall share and its shares in this hour of the day and the two beside it.
 
@@ -82,14 +83,14 @@ def usual_share(word: Any, totals: Any, hour: int, floor: float) -> float:
     return share
 
 
-@kernel
+@inner
 def learn_words(words: Table, totals: Any, tweet: Any, keys: Records) -> None:
     """Count a tweet as usual. One that belongs to an event says nothing about the daily rhythm."""
     hour, hourly = tweet["hour"] % 24, 0.0 if tweet["event"] else tweet["weight"]
     totals["count"] += tweet["weight"]
     totals["hourly"][hour] += hourly
     for place in range(tweet["length"]):
-        slot = slots.find(words.index, words.keys, keys[place])
+        slot = slots.find(words.lookup, words.keys, keys[place])
         if slot >= 0:
             words.records[slot]["count"] += tweet["weight"]
             words.records[slot]["hourly"][hour] += hourly
@@ -101,37 +102,39 @@ def fade(words: Table, totals: Records, factor: float) -> None:
         counts["hourly"] *= factor
 
 
-@inline
+@inner
 def _habit_key(word: int, context: int, hour: int) -> int:
     return mixed(mixed(mixed(EMPTY_HASH, word), context), 2 * (hour % 24))
 
 
-@kernel
-def note_habit(habits: Table, word: int, context: int, hour: int, share: float, days: int) -> None:
-    """Record that a word burst to `share` of a context's tweets. A first sighting counts as `days` days."""
+@inner
+def note_habit(habits: Table, word: int, context: int, hour: int, share: float, settled: bool) -> None:
+    """Record that a word burst to `share` of a context's tweets. A `settled` habit holds at once."""
     key, today = _habit_key(word, context, hour), hour // 24
-    slot = slots.find(habits.index, habits.keys, key)
+    slot = slots.find(habits.lookup, habits.keys, key)
     if slot < 0:
         for candidate in _next_slots(habits.turn[0]):
             if slot < 0 or habits.records[candidate]["day"] < habits.records[slot]["day"]:
                 slot = candidate
-        slots.put(habits.index, habits.keys, slot, key)
+        slots.put(habits.lookup, habits.keys, slot, key)
         habits.records[slot]["days"] = 0
     habit = habits.records[slot]
     if habit["days"] == 0 or today - habit["day"] > _HABIT_DAYS:
-        habit["day"], habit["days"], habit["share"], habit["before"] = today, days, 0.0, 0.0
+        habit["day"], habit["days"], habit["share"], habit["before"] = today, 1, 0.0, 0.0
     elif today > habit["day"]:
         habit["day_before"], habit["before"] = habit["day"], habit["share"]
         habit["day"], habit["days"], habit["share"] = today, habit["days"] + 1, 0.0
     habit["share"] = max(habit["share"], share)
+    if settled:
+        habit["day_before"], habit["before"], habit["days"] = today, habit["share"], 3
 
 
-@kernel
+@inner
 def habit_share(habits: Table, word: int, context: int, hour: int) -> float:
     """The share that a word reached about this time a day ago, a week ago, or on two earlier days."""
     share = 0.0
     for near in range(hour - 1, hour + 2):
-        slot = slots.find(habits.index, habits.keys, _habit_key(word, context, near))
+        slot = slots.find(habits.lookup, habits.keys, _habit_key(word, context, near))
         if slot >= 0:
             habit, today = habits.records[slot], near // 24
             gap, days, reached = today - habit["day"], habit["days"], habit["share"]

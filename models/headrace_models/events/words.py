@@ -1,7 +1,6 @@
 """The words of a text that can mark an event."""
 
 from collections.abc import Iterable
-from itertools import pairwise
 
 import numpy as np
 
@@ -24,14 +23,3 @@ class Reader:
         if self._ignored is not None:
             counts &= ~np.isin(tokens.hashes, self._ignored)
         return ((tokens.hashes >> 32) | 1) * counts
-
-    def read(self, texts: list[str]) -> tuple[list[list[int]], dict[int, str]]:
-        """The distinct keys of each text, and the word that each stands for."""
-        tokens = tokenise(texts)
-        keys = self.keys(tokens).tolist()
-        held = [
-            [key for key in dict.fromkeys(keys[begin:end]) if key]
-            for begin, end in pairwise(tokens.starts.tolist())
-        ]
-        places = dict(zip(keys, range(len(keys)), strict=True))
-        return held, {key: tokens.text(token) for key, token in places.items() if key}

@@ -2,6 +2,7 @@
 
 from headrace.pipelines import Pipeline
 from headrace_models.events import EventAnswer, EventDetector, EventQuery, EventResult, EventSettings
+from headrace_models.events.evaluation import evaluate
 
 pipeline = Pipeline(
     name="events",
@@ -11,4 +12,5 @@ pipeline = Pipeline(
     query=EventQuery,
     answer=EventAnswer,
     results=(EventResult,),
+    evaluate=evaluate,
 )

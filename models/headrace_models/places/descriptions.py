@@ -22,11 +22,11 @@ _PAGE_VENUES = 64
 _PREFIX = "texts/"
 _STOPS = ".!?…。！？؟।"
 _CLOSERS = "\"'”’»)」』"
-_BREAK = re.compile(
-    rf"[\n\r]|[。！？]+[{_CLOSERS}]*|[!?؟।]+[{_CLOSERS}]*(?=\s)|"
-    # A full stop ends no sentence after an initial or a title, or before a small letter.
-    rf"[.…](?<!\b[A-Z]\.)(?<!\b(?:St|Mr|Ms|Dr|Mt|Ft|Jr|No|vs)\.)(?<!\b(?:Mrs|Ave)\.)[{_CLOSERS}]*(?=\s+[^\sa-z])"
+# A full stop ends no sentence after an initial or a common abbreviation.
+_UNABBREVIATED = (
+    r"(?<![ .][A-Za-z]\.)(?<!^[A-Z]\.)(?<!\b(?:St|Mr|Ms|Dr|Mt|Ft|Jr|ft|vs)\.)(?<!\b(?:Mrs|Ave|Inc|etc)\.)"
 )
+_BREAK = re.compile(rf"[\n\r]|[。！？]+[{_CLOSERS}]*|(?:[!?؟।]|\.{_UNABBREVIATED})[{_CLOSERS}]*(?=\s)")
 
 
 class Sentence(NamedTuple):

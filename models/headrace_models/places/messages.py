@@ -13,7 +13,7 @@ Cap = Annotated[int, Meta(ge=16, le=1_000_000_000)]
 
 class PlacesSettings(Settings, frozen=True, kw_only=True):
     timezone: Annotated[str, Meta(max_length=64, description="The zone of hours and weekdays")] = "UTC"
-    radius: Annotated[Metres, Meta(description="How far away a suggestion may be, in metres")] = 30_000.0
+    radius: Annotated[Metres, Meta(description="How far away a suggestion may be, in metres")] = 50_000.0
     min_visitors: Annotated[
         int, Meta(ge=1, le=1000, description="A venue with fewer visitors is suggested only to them")
     ] = 3

@@ -52,6 +52,14 @@ def mixed(scores: Floats, categories: Ints, repeats: Floats, count: int) -> Ints
     return chosen
 
 
+def _interest(scores: Floats, categories: Ints) -> Floats:
+    """Each category's share among the categories' best scores. A sum would favour those with many venues."""
+    bests = np.zeros(categories.max() + 1)
+    np.maximum.at(bests, categories, scores)
+    shares: Floats = bests[categories] / bests.sum()
+    return shares
+
+
 def _discoveries(memory: Memory, situation: Situation, ratings: int) -> tuple[Slots, Judged]:
     """The more of their places a user rates, the more their ratings replace what their visits suggest."""
     slots = discovery_candidates(memory.city, memory.scratch, situation)
@@ -83,7 +91,8 @@ def suggest(memory: Memory, situation: Situation, count: int, new_only: bool, va
     scores = likely * np.exp(log_odds)
     scores /= scores.sum()
     categories = np.unique(city.venues["category"][slots], return_inverse=True)[1]
-    interest = np.bincount(categories, scores)[categories]
+    interest = _interest(scores, categories)
+    interest[len(new.features) :] = 1  # Habits need no variety.
     chosen = mixed(scores, categories, 1 - variety * (1 - interest), count)
     rated = (city.venues["raters"][slots[chosen]] > 0) | bool(len(classifier.ratings))
     return [

@@ -4,6 +4,8 @@ import asyncio
 import logging
 import math
 import time
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -111,14 +113,13 @@ class Checkpointer:
             self._post.checkpoint_costs.pop(self._name, None)
             return
         self._base = None  # Taking the changes clears them, so a failure from here on calls for all rows.
-        began, whole_table = time.process_time(), not (intact and self._table_known)
-        rows = await self._rows(model, not intact)
+        slow, self._cost = self._cost > _SLOW_SECONDS, 0
+        whole_table = not (intact and self._table_known)
+        rows = await self._take(model.rows, not intact, slow)
         if intact and size(rows.values()) > LARGEST_CHANGE:
-            rows, intact = await self._rows(model, True), False
-        table = {
-            key: None if entry is None else msgspec.json.encode(entry)
-            for key, entry in model.table(whole_table).items()
-        }
+            rows, intact = await self._take(model.rows, True, slow), False
+        # A region's table is small, and may be made with the scratch space that its queries use.
+        table = await self._take(partial(_table, model), whole_table, slow and not isinstance(model, Regions))
         regions = model.names() if isinstance(model, Regions) else [""]
         stamp = Stamp(
             life=self._life,
@@ -127,21 +128,24 @@ class Checkpointer:
             state_format=self._post.pipeline.model.state_format,
             fixed_settings={region: self._fixed_settings(region) for region in regions},
         )
-        self._cost = time.process_time() - began + _sending_seconds(rows) + _sending_seconds(table)
         self._post.checkpoint_costs[self._name] = self._cost
         await self._checkpoints.save(stamp, found, rows, not intact, table, whole_table)
         self._base, self._table_known = stamp, True
         self.stored_bytes = await self._checkpoints.bytes_used()
 
-    async def _rows(self, model: Model, everything: bool) -> Rows:
+    async def _take(self, source: Callable[[bool], Rows], everything: bool, on_thread: bool) -> Rows:
         """Nothing changes the model meanwhile, so a large one can be read on a thread while queries go on."""
-        return (
-            await asyncio.to_thread(model.rows, everything)
-            if self._cost > _SLOW_SECONDS
-            else model.rows(everything)
-        )
+
+        def timed() -> Rows:
+            began = time.thread_time()
+            rows = source(everything)
+            # Sending is estimated: other jobs run meanwhile, so it cannot be timed.
+            self._cost += time.thread_time() - began + 3e-6 * len(rows) + 2e-9 * size(rows.values())
+            return rows
+
+        return await asyncio.to_thread(timed) if on_thread else timed()
 
 
-def _sending_seconds(rows: Rows) -> float:
-    """An estimate: other jobs run while the rows are sent, so it cannot be timed."""
-    return 3e-6 * len(rows) + 2e-9 * size(rows.values())
+def _table(model: Model, everything: bool) -> Rows:
+    entries = model.table(everything).items()
+    return {key: None if entry is None else msgspec.json.encode(entry) for key, entry in entries}

@@ -14,18 +14,22 @@ from headrace_models.rideshare.messages import RideshareQuery, RideshareSettings
 from headrace_models.rideshare.network import Network
 from headrace_models.rideshare.plane import place, plane_at
 from headrace_models.rideshare.rhythm import RECENT, RECENT_FADE, Rhythm, week_slots, weigh
-from headrace_models.rideshare.spots import NO_NODE, WALKING_SPEED, best_spots, pickup_places
+from headrace_models.rideshare.scanning import Zone
+from headrace_models.rideshare.spots import NO_NODE, WALKING_SPEED, best_spots, measure, pickup_places
 from headrace_models.rideshare.tracking import VEHICLE, Records
-from headrace_models.rideshare.trip_log import SLOT, TripLog
+from headrace_models.rideshare.trip_log import BLOCK, SLOT, TripLog
 
 _ANYWHERE = np.zeros((0, 0), np.bool_)
+_WORLD = 3e7
 _NOBODY = np.zeros(0, VEHICLE)
 _LEAST_SEARCHED = 3
-_LEAST_LEAD = 1.5
+# In standard errors. The best of a dozen equal places often leads by 2.
+_LIKELY_LEAD, _SURE_LEAD = 0.5, 2.6
+_WITNESS_BLOCKS = 256
 _LEAST_GAIN = 0.005
 _LEAST_DEPARTURES = 0.003
 # Trips added to both sides of a ratio, against noise.
-_SHARP_PRIOR, _LOCAL_PRIOR, _REGIONAL_PRIOR = 12.0, 4.0, 10.0
+_SHARP_PRIOR, _LOCAL_PRIOR, _REGIONAL_PRIOR = 9.0, 4.0, 10.0
 
 
 class Option(NamedTuple):
@@ -53,7 +57,7 @@ class Adviser:
         network: Network | None = None,
     ) -> list[Option]:
         """Best first, from the trips that had ended by `now`. `heard` is the time of the newest event."""
-        deadline, radius = query.walk_start + query.wait, self.settings.spot_radius
+        deadline, radius = float(query.walk_start + query.wait), float(self.settings.spot_radius)
         stay = Option(0.0, query.from_lat, query.from_lon, 0.0)
         rhythm = self._rhythm(now, deadline / 2)
         if rhythm is None or deadline == 0:
@@ -72,9 +76,7 @@ class Adviser:
 
         candidates = network.stops(plane, reach) if network else pickup_places(fitting, reach, radius)
         spots = best_spots(fitting, candidates, reach, radius, deadline, max(query.count, _LEAST_SEARCHED))
-        convincing = spots["lead"] >= _LEAST_LEAD
-        convincing[0] = True
-        spots = spots[convincing]
+        spots = self._convincing(spots, origin, now, deadline, rhythm)
         scanning.usual_shares(trips, blocks, plane, spots, rhythm.first_slot, rhythm.weights)
         recent = scanning.recent_demand(trips, blocks, under_way, plane, spots, min(now, heard))
         # What the last events said is worth less the longer ago they were.
@@ -102,6 +104,23 @@ class Adviser:
         stay = options[0]
         better = [option for option in options[1:] if option.probability >= stay.probability + _LEAST_GAIN]
         return [*sorted(better, key=lambda option: (-option.probability, option.walk)), stay]
+
+    def _convincing(
+        self, spots: Records, origin: Zone, now: float, deadline: float, rhythm: Rhythm
+    ) -> Records:
+        """Staying put, and each spot that surely beats it, or likely does and is surely the busier place."""
+        kept, likely = spots["lead"] >= _SURE_LEAD, spots["lead"] >= _LIKELY_LEAD
+        if (likely & ~kept).any():
+            first = max(0, len(self.log.blocks) - _WITNESS_BLOCKS)
+            trips, blocks = self.log.trips[first * BLOCK :], self.log.blocks[first:]
+            pickups = scanning.fitting_trips(
+                trips, blocks, origin, (origin[0], _WORLD), _ANYWHERE, now, rhythm.first_slot, rhythm.weights
+            )
+            to_anywhere = spots.copy()
+            measure(to_anywhere, pickups, float(self.settings.spot_radius), deadline)
+            kept |= likely & (to_anywhere["lead"] >= _SURE_LEAD)
+        kept[0] = True
+        return spots[kept]
 
     def _rhythm(self, now: float, ahead: float) -> Rhythm | None:
         log, timezone = self.log, self.settings.timezone

@@ -28,8 +28,8 @@ class Features(NamedTuple):
     """The share of the time that goes on walking."""
 
 
-# Where learning starts: a fit to taxis of San Francisco, at many lengths of walk and sizes of fleet.
-_PRIOR = np.array(Features(0.12, 0.92, 0.94, -0.1, -0.9, 0.55, 0.4, -0.23))
+# Where learning starts: between plain Poisson departures and a fit to San Francisco's taxis.
+_PRIOR = np.array(Features(0.06, 0.94, 0.9, -0.1, -0.9, 0.55, 0.4, -0.23))
 _PRIOR_PRECISION = np.diag(np.array(Features(0.2, 0.06, 0.1, 0.3, 0.3, 0.1, 0.15, 0.15)) ** -2.0)
 _MEMORY = 3000
 _SUREST = 0.99

@@ -22,7 +22,7 @@ _SLOTS_A_WEEK = 7 * _SLOTS_A_DAY
 _SATURDAY, _SUNDAY = 2, 3  # Days after a Thursday, as the epoch was.
 _LONGEST_LULL = 3 * _SLOTS_A_DAY
 _NEVER_EMPTY = 6.0  # At this mean, one half hour in 400 is empty by chance.
-_PRIOR_EXPOSURE = 0.3
+_FEW_TRIPS = 6.0  # A region's first trips say little of its rate, since the watch began with one.
 
 WEIGHTS = np.dtype([("sharp", "f8"), ("broad", "f8"), ("usual", "f8")])
 
@@ -113,16 +113,17 @@ def weigh(
         counts[i], at = ring[at], at + 1 if at + 1 < len(ring) else 0
     watched = _watched(counts, places)
     last_start = (first_slot + size - 1) * SLOT
-    last_share = (until - last_start) / SLOT
+    last_share = max(until - last_start, MINUTE) / SLOT
     if now < newest:
-        counts[-1] *= (now - last_start) / min(SLOT, newest - last_start)
+        counts[-1] *= min(1.0, last_share * SLOT / min(SLOT, newest - last_start))
 
     sharp = _likeness(local + ahead, 40 * MINUTE, 0.03, 1.5)
-    broad = _likeness(local + ahead, 80 * MINUTE, 0.5, 1.0)
+    broad = _likeness(local + ahead, 80 * MINUTE, 0.4, 1.0)
     level = _likeness(local + ahead, 30 * MINUTE, 0.03, 2.0)
     usual = _likeness(local - RECENT_FADE, 35 * MINUTE, 0.1, 2.0)
     weights = np.zeros(size, WEIGHTS)
-    sharp_sum = sharp_squares = broad_sum = usual_sum = usual_time = level_sum = level_time = 0.0
+    total = sharp_sum = sharp_squares = broad_sum = broad_time = 0.0
+    usual_sum = usual_time = level_sum = level_time = 0.0
     fade, fading = 1.0, 0.5 ** (SLOT / half_life)
     for i in range(size - 1, -1, -1):
         weight, place, age = weights[i], places[i], now - (first_slot + i + 0.5) * SLOT
@@ -130,18 +131,22 @@ def weigh(
         weight["sharp"] = fade * (sharp[place] + 0.001)
         weight["broad"] = fade * (broad[place] + 0.06) + (4 * math.exp(-age / SLOT) if age < RECENT else 0.0)
         weight["usual"] = fade * usual[place] if age > 2 * RECENT and usual[place] > 0.03 else 0.0
+        total += counts[i]
         sharp_sum += weight["sharp"] * counts[i]
         sharp_squares += weight["sharp"] ** 2 * counts[i]
         broad_sum += weight["broad"] * counts[i]
+        broad_time += weight["broad"] * time
         usual_sum += weight["usual"] * counts[i]
         usual_time += weight["usual"] * time
-        level_sum += fade * (level[place] + 0.0005) * counts[i]
-        level_time += fade * (level[place] + 0.0005) * time
+        level_sum += fade * level[place] * counts[i]
+        level_time += fade * level[place] * time
         fade *= fading
     for i in range(size):
         weights[i]["sharp"] *= 1 / sharp_sum if sharp_sum else 0.0
         weights[i]["broad"] *= 1 / broad_sum if broad_sum else 0.0
         weights[i]["usual"] *= 1 / usual_sum if usual_sum else 0.0
-    rate = level_sum / (level_time + _PRIOR_EXPOSURE) / SLOT
+    # One trip at the broad rate is added, which decides where this time of day was hardly watched.
+    rate = (level_sum + 1) / (level_time + broad_time / broad_sum) / SLOT if broad_sum and broad_time else 0.0
+    rate *= total / (total + _FEW_TRIPS)
     sharp_trips = sharp_sum**2 / sharp_squares if sharp_squares else 0.0
     return weights, sharp_trips, rate, usual_sum / usual_time / SLOT if usual_time else 0.0

@@ -84,7 +84,7 @@ def _promise(
 
 
 @kernel
-def _measure(spots: Records, fitting: Records, radius: float, deadline: float) -> None:
+def measure(spots: Records, fitting: Records, radius: float, deadline: float) -> None:
     """Exact shares, and lead = sum(gain) / sqrt(sum(gain^2)) over what each trip adds to staying put."""
     for spot in spots:
         sharp = broad = squares = gains = gain_squares = 0.0
@@ -125,5 +125,5 @@ def best_spots(
             other = candidates[number]
             if (other["east"] - spot["east"]) ** 2 + (other["north"] - spot["north"]) ** 2 < radius**2:
                 promise[number] = 0.0
-    _measure(spots[:found], fitting, radius, deadline)
+    measure(spots[:found], fitting, radius, deadline)
     return spots[:found]

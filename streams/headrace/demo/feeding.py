@@ -11,6 +11,7 @@ from aiokafka.errors import KafkaError
 from headrace.client import open_sender
 from headrace.demo.city import City
 from headrace.errors import UnreachableError
+from headrace.runtime.worker import Worker
 from headrace.settings import Config
 from headrace_models.batches import Batch, Positions, Readings
 from headrace_models.messages import DAY, HOUR
@@ -58,13 +59,16 @@ class _Feeder:
                 await asyncio.sleep(_TICK_SECONDS)
 
 
-async def feed(config: Config, city: City, streams: set[str]) -> None:
+async def feed(worker: Worker, city: City) -> None:
     """Run until cancelled. One history is sent at a time, the sensors' first."""
-    now = time.time()
+    now, streams = time.time(), {stream for one in worker.pipelines.values() for stream in one.streams}
     async with asyncio.TaskGroup() as group:
         for stream in filter(streams.__contains__, _HISTORY):
+            # A kernel that is first needed while another model compiles would hold up the forecasts.
+            while stream != "readings" and not worker.ready():
+                await asyncio.sleep(_TICK_SECONDS)
             end = now - _HISTORY["gps"] if stream == "trips" else math.inf
-            feeder = _Feeder(config, city, stream, now - _HISTORY[stream], end)
+            feeder = _Feeder(worker.config, city, stream, now - _HISTORY[stream], end)
             group.create_task(feeder.run())
             await feeder.caught_up.wait()
 

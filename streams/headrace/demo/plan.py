@@ -1,7 +1,4 @@
-"""The city's ground plan and daily rhythm.
-
-A point is `east + north * 1j`, in blocks. A larger city is a square of boroughs with the same layout.
-"""
+"""The city's districts and daily rhythm. A larger city is a square of boroughs with the same streets."""
 
 import math
 import zlib
@@ -9,36 +6,25 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from headrace.demo.names import AVENUES, STREETS
+from headrace.demo.grid import HEIGHT, WIDTH, Points, lat_lon, onto_streets, street_at, stretches
 from headrace_models.batches import Floats, Ints, Texts
-from headrace_models.geography import EARTH_RADIUS
 from headrace_models.messages import HOUR
 
-Points = NDArray[np.complex128]
-
-BLOCK_METRES = 150
 DISTRICTS = {
     "Old Town": 15 + 14j,
     "Central Station": 21 + 16j,
     "Millrace": 9 + 11j,
-    "University": 6 + 18j,
-    "Harbour": 27 + 4j,
+    "University": 6 + 17j,
+    "Harbour": 26 + 5j,
     "Foundry": 18 + 4j,
-    "Northgate": 14 + 21j,
-    "Orchard Hill": 28 + 18j,
+    "Northgate": 14 + 20j,
+    "Orchard Hill": 27 + 17j,
 }
 """Each with the crossing at its heart."""
 DISTRICT_SHARES = np.array([0.2, 0.18, 0.13, 0.12, 0.11, 0.1, 0.08, 0.08])
 
 _HEARTS = np.array(list(DISTRICTS.values()))
-_WIDTH, _HEIGHT = len(AVENUES), len(STREETS)
-_RIVER = 7
-"""The street on the south bank."""
-_BRIDGE_SPACING = 3
-_LAT, _LON = 41.0, -31.0  # Open ocean, so that nobody takes the city for a real one.
-_TURN = np.exp(0.16j)
 _BUSY_AT = {0: 0.45, 4: 0.3, 8: 0.9, 10: 0.75, 13: 0.9, 15: 0.75, 18: 1.0, 21: 0.8, 24: 0.45}
 
 
@@ -74,34 +60,24 @@ class Plan:
     def near(self, random: np.random.Generator, borough: Ints, district: Ints, spread: Any) -> Points:
         """Points on streets, about `spread` blocks from the hearts of districts."""
         point = _HEARTS[district] + spread * scatter(random, len(district))
-        east, north = point.real.clip(0, _WIDTH - 1), point.imag.clip(0, _HEIGHT - 1)
-        on_avenue = (random.random(len(point)) < 0.5) & (np.floor(north) != _RIVER)
-        on_streets: Points = np.where(on_avenue, east.round() + north * 1j, east + north.round() * 1j)
-        return on_streets + self._corner(borough)
+        return onto_streets(point, northward=random.random(len(point)) < 0.5) + self._corner(borough)
 
     def _corner(self, borough: Ints) -> Points:
         row, column = np.divmod(borough, math.ceil(math.sqrt(self.boroughs)))
-        corner: Points = column * (_WIDTH - 1) + row * (_HEIGHT - 1) * 1j
+        corner: Points = column * WIDTH + row * HEIGHT * 1j
         return corner
 
     def streets(self) -> dict[str, Any]:
         """A GeoJSON FeatureCollection of named lines."""
-        lines = [(name, np.arange(_WIDTH) + north * 1j) for north, name in enumerate(STREETS)]
-        for east, name in enumerate(AVENUES):
-            avenue = east + np.arange(_HEIGHT) * 1j
-            parts = np.split(avenue, [_RIVER + 1]) if east % _BRIDGE_SPACING else [avenue]
-            lines += [(name, part) for part in parts]
+        ends = (self._corner(np.arange(self.boroughs))[:, None, None] + stretches()).reshape(-1, 2)
+        lines = np.stack(lat_lon(ends)[::-1], axis=-1).tolist()
         features = [
             {
                 "type": "Feature",
-                "properties": {"name": name},
-                "geometry": {
-                    "type": "LineString",
-                    "coordinates": np.column_stack(lat_lon(line + corner)[::-1]).tolist(),
-                },
+                "properties": {"name": street_at(middle)},
+                "geometry": {"type": "LineString", "coordinates": line},
             }
-            for corner in self._corner(np.arange(self.boroughs))
-            for name, line in lines
+            for middle, line in zip(ends.mean(axis=1).tolist(), lines, strict=True)
         ]
         return {"type": "FeatureCollection", "features": features}
 
@@ -109,19 +85,6 @@ class Plan:
 def scatter(random: np.random.Generator, count: int) -> Points:
     """Standard normal in both directions."""
     return random.normal(size=count) + random.normal(size=count) * 1j
-
-
-def street_at(point: complex) -> str:
-    on_avenue = point.real == round(point.real)
-    names, across = (AVENUES, point.real) if on_avenue else (STREETS, point.imag)
-    return names[round(across) % (len(names) - 1)]
-
-
-def lat_lon(point: Points) -> tuple[Floats, Floats]:
-    """The grid is bent to follow the river, and turned a little."""
-    bent = point + 0.6 * np.sin(point.imag / 4.5) + 1.1j * np.sin(point.real / 5)
-    degrees = bent * _TURN * math.degrees(BLOCK_METRES / EARTH_RADIUS)
-    return (_LAT + degrees.imag).round(6), (_LON + degrees.real / math.cos(math.radians(_LAT))).round(6)
 
 
 def pick(random: np.random.Generator, table: list[list[str]], rows: Ints) -> Texts:

@@ -3,8 +3,9 @@
 import numpy as np
 
 from headrace.demo import talk
+from headrace.demo.grid import Points, lat_lon, street_at
 from headrace.demo.names import AVENUES, STREETS, people
-from headrace.demo.plan import DISTRICT_SHARES, Plan, Points, lat_lon, pick, scatter, street_at
+from headrace.demo.plan import DISTRICT_SHARES, Plan, pick, scatter
 from headrace_models.batches import Floats, Ints, Texts, Tweets
 from headrace_models.messages import HOUR, MINUTE
 

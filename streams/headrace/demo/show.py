@@ -38,15 +38,14 @@ def run(port: int | None, kafka_port: int | None, seed: int, assignments: list[s
         config = _config(
             [f"rideshare.streets={streets}", *assignments],
             data_dir=folder,
-            port=port or _port(Deployment().port),
-            kafka_port=kafka_port or _port(Deployment().kafka_port),
+            port=port or available_port(Deployment().port),
+            kafka_port=kafka_port or available_port(Deployment().kafka_port),
         )
         print("This city is simulated: its sensors, taxis, people and posts are all invented.", flush=True)
 
         async def companion(worker: Worker) -> None:
-            streams = {stream for pipeline in worker.pipelines.values() for stream in pipeline.streams}
             printing = [_print_forecasts(worker.config)] if "sensors" in worker.pipelines else []
-            await asyncio.gather(feed(worker.config, city, streams), *printing)
+            await asyncio.gather(feed(worker, city), *printing)
 
         hosting.serve(as_simulated(config), companion)
 
@@ -58,7 +57,7 @@ def _config(assignments: list[str], **flags: object) -> Config:
     own = [
         "shards=1",
         f"emit_from={time.time() - HOUR:.0f}",
-        "colocation.window=1d",
+        "colocation.window=12h",
         "colocation.step=5m",
         "hashtags.topics=24",
         "sensors.horizon=12",
@@ -72,7 +71,7 @@ def _config(assignments: list[str], **flags: object) -> Config:
     return config
 
 
-def _port(wanted: int) -> int:
+def available_port(wanted: int) -> int:
     try:
         return free_port(wanted)
     except OSError:

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from headrace.demo.plan import BLOCK_METRES, DISTRICT_SHARES, Plan, Points, lat_lon, scatter
+from headrace.demo.grid import BLOCK_METRES, Points, lat_lon
+from headrace.demo.plan import DISTRICT_SHARES, Plan, scatter
 from headrace_models.batches import Flags, Floats, Positions, Trips
 from headrace_models.messages import HOUR
 

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from headrace.demo.grid import lat_lon
 from headrace.demo.names import FAMILY_NAMES, people
-from headrace.demo.plan import DISTRICT_SHARES, Plan, lat_lon, pick, scatter
+from headrace.demo.plan import DISTRICT_SHARES, Plan, pick, scatter
 from headrace.demo.venues import CATEGORIES, NEIGHBOURS, VERDICTS
 from headrace_models.batches import Checkins, Floats, Ints
 

@@ -94,7 +94,7 @@ class Documents:
             operation["security"] = []
             operation["responses"]["503"] = {"description": "Failure", "content": _content(name, None)}
         if pipeline and route.method == "POST":
-            operation["requestBody"] = {"content": _json(_named(f"{pipeline.name}.query"))}
+            operation["requestBody"] = {"content": _json(_named(f"{pipeline.name}-query"))}
         return operation
 
     def asyncapi(self) -> Document:
@@ -106,7 +106,7 @@ class Documents:
                 "description": description,
                 "messages": {message: {"name": message, "payload": _named(message)} for message in messages},
             }
-            operations[f"{action}.{name}"] = {"action": action, "channel": {"$ref": f"#/channels/{name}"}}
+            operations[f"{action}-{name}"] = {"action": action, "channel": {"$ref": f"#/channels/{name}"}}
 
         for stream in dict.fromkeys(stream for pipeline in self._pipelines for stream in pipeline.streams):
             add(stream, "receive", input_topic(config, stream), "Events, with any key or none", [stream])
@@ -114,8 +114,8 @@ class Documents:
             name, topics = pipeline.name, Topics.of(config, pipeline.name)
             asked = "Queries. Each is answered on the results topic, under its `id`"
             told = f"Results and answers, keyed by {pipeline.key}. Read with isolation.level=read_committed"
-            add(f"{name}.queries", "receive", topics.queries, asked, [f"{name}.query"])
-            add(f"{name}.results", "send", topics.results, told, _published(pipeline))
+            add(f"{name}-queries", "receive", topics.queries, asked, [f"{name}-query"])
+            add(f"{name}-results", "send", topics.results, told, _published(pipeline))
         add("rejected", "send", rejected_topic(config), "Records that could not be used", ["rejection"])
         return {
             "asyncapi": "3.0.0",
@@ -130,7 +130,7 @@ class Documents:
 
 def _published(pipeline: Pipeline) -> list[str]:
     """The schemas of what a results topic carries."""
-    return [*(f"{pipeline.name}.{kind}" for kind in [*result_types(pipeline), "answer"]), "error"]
+    return [*(f"{pipeline.name}-{kind}" for kind in [*result_types(pipeline), "answer"]), "error"]
 
 
 def _named(name: str) -> Schema:
@@ -154,10 +154,10 @@ def _content(handler: str, pipeline: Pipeline | None) -> Document:
             "health": _json(object_of(stuck=_list(TEXT))),
             "readiness": _json(object_of(ready={"type": "boolean"})),
         }.get(handler, _json({}))
-    rows = _list(object_of(key=TEXT, value=_named(f"{pipeline.name}.entry")))
+    rows = _list(object_of(key=TEXT, value=_named(f"{pipeline.name}-entry")))
     events = "Each event's data is one result. An event named `skipped` marks results that were left out"
     return {
-        "ask": _json(_named(f"{pipeline.name}.answer")),
+        "ask": _json(_named(f"{pipeline.name}-answer")),
         "table": _json(object_of(rows=rows, total={"type": "integer"}, next={"type": ["string", "null"]})),
         "results": _json(object_of(results=_list({"oneOf": [*map(_named, _published(pipeline))]}))),
         "stream": {"text/event-stream": {"schema": TEXT | {"description": events}}},

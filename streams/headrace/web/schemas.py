@@ -24,7 +24,7 @@ _WITH_UNIT = TEXT | {
 
 
 def schemas(pipelines: Iterable[Pipeline]) -> dict[str, Schema]:
-    """By name: the streams, `PIPELINE.query`, `.answer`, `.entry` and `.RESULT_TYPE`, and a few for all."""
+    """By name: the streams, `PIPELINE-query`, `-answer`, `-entry` and `-RESULT_TYPE`, and a few for all."""
     found = {stream: schema_of(record) for stream, record in RECORDS.items()}
     for pipeline in pipelines:
         own = {
@@ -36,7 +36,7 @@ def schemas(pipelines: Iterable[Pipeline]) -> dict[str, Schema]:
             tag: _extended(schema_of(result), id=_RESULT_ID)
             for tag, result in zip(result_types(pipeline), pipeline.results, strict=True)
         }
-        found |= {f"{pipeline.name}.{name}": schema for name, schema in own.items()}
+        found |= {f"{pipeline.name}-{name}": schema for name, schema in own.items()}
     return found | {
         "error": object_of(type={"const": "error"}, id=_QUERY_ID, error=TEXT),
         "rejection": schema_of(Rejection),

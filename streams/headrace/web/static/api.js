@@ -18,14 +18,17 @@ export function address(path, parameters = {}) {
 }
 
 async function request(url, options) {
-  const response = await fetch(url, { signal: AbortSignal.timeout(PATIENCE_MS), ...options }).catch(() => null);
+  const response = await fetch(url, { signal: AbortSignal.timeout(PATIENCE_MS), ...options }).catch(
+    () => null,
+  );
   const body = await response?.json().catch(() => null);
   if (response?.ok && body) return body;
   throw new Refusal(response?.status ?? 0, body?.error ?? "the connection to the worker is lost");
 }
 
 export const get = (path, parameters) => request(address(path, parameters));
-export const ask = (pipeline, query) => request(`api/${pipeline}/ask`, { method: "POST", body: JSON.stringify(query) });
+export const ask = (pipeline, query) =>
+  request(`api/${pipeline}/ask`, { method: "POST", body: JSON.stringify(query) });
 
 /** The values in a region's table of what is current. */
 export async function current(pipeline, region) {
@@ -58,7 +61,9 @@ export function repeat(milliseconds, work, signal) {
 
 /** Keep `show` supplied with the newest `count` results, newest first, across lost connections. */
 export function follow(pipeline, selection, count, show, signal) {
-  let source, painting, results = [];
+  let source,
+    painting,
+    results = [];
   function add(found) {
     results = results.concat(found);
     painting ??= setTimeout(() => {
@@ -74,7 +79,8 @@ export function follow(pipeline, selection, count, show, signal) {
   }
   function open() {
     source = new EventSource(address(`api/${pipeline}/stream`, selection));
-    source.onopen = () => get(`api/${pipeline}/results`, { ...selection, count }).then((found) => add(found.results), close);
+    source.onopen = () =>
+      get(`api/${pipeline}/results`, { ...selection, count }).then((found) => add(found.results), close);
     source.onmessage = (message) => add([JSON.parse(message.data)]);
     source.onerror = close;
   }

@@ -19,13 +19,16 @@ export function local(time) {
 function plotly() {
   return (loading ??= new Promise((resolve) => {
     const onerror = () => resolve((loading = null));
-    document.head.append(html("script", { src: "static/plotly.min.js", onload: () => resolve(window.Plotly), onerror }));
+    document.head.append(
+      html("script", { src: "static/plotly.min.js", onload: () => resolve(window.Plotly), onerror }),
+    );
   }));
 }
 
 export class Chart {
   #figure;
   #signal;
+  #painted;
 
   constructor(label, signal) {
     this.element = html(".chart", { role: "img", "aria-label": label });
@@ -59,17 +62,34 @@ export class Chart {
     const colour = this.#colour;
     const { data, layout } = this.#figure(colour);
     const font = { family: getComputedStyle(this.element).fontFamily, size: 12, color: colour("soft") };
-    const axis = { gridcolor: colour("line"), zeroline: false, fixedrange: true, automargin: true, ticklabelstandoff: 6 };
+    const axis = {
+      gridcolor: colour("line"),
+      zeroline: false,
+      fixedrange: true,
+      automargin: true,
+      ticklabelstandoff: 6,
+    };
     const theme = {
       font,
       showlegend: false,
       margin: { l: 16, r: 16, t: 8, b: 30 },
       paper_bgcolor: colour("card"),
       plot_bgcolor: colour("card"),
-      hoverlabel: { bgcolor: colour("card"), bordercolor: colour("line"), font: { ...font, color: colour("ink") } },
+      hoverlabel: {
+        bgcolor: colour("card"),
+        bordercolor: colour("line"),
+        font: { ...font, color: colour("ink") },
+      },
       xaxis: axis,
       yaxis: axis,
     };
-    library.react(this.element, data, { ...layout, width, height, template: { layout: theme } }, { displayModeBar: false });
+    const whole = {
+      data,
+      layout: { ...layout, width, height, template: { layout: theme } },
+      config: { displayModeBar: false },
+    };
+    const fingerprint = JSON.stringify(whole);
+    if (fingerprint !== this.#painted) library.react(this.element, whole);
+    this.#painted = fingerprint;
   }
 }

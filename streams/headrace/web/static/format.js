@@ -11,12 +11,17 @@ const tenths = numbers({ minimumFractionDigits: 1, maximumFractionDigits: 1 });
 const compact = numbers({ notation: "compact", maximumSignificantDigits: 3 });
 
 export const whole = numbers({ maximumFractionDigits: 0 });
-export const reading = numbers({ maximumSignificantDigits: 4, maximumFractionDigits: 0, roundingPriority: "morePrecision" });
+export const reading = numbers({
+  maximumSignificantDigits: 4,
+  maximumFractionDigits: 0,
+  roundingPriority: "morePrecision",
+});
 export const count = (value) => (value < 1e6 ? whole(value) : compact(value));
 export const rate = (value) => (value < 100 ? tenths(value) : count(value));
 export const percent = (share) => (share > 0 && share < 0.0995 ? smallPercent(share) : wholePercent(share));
 export const plural = (value, noun) => `${count(value)} ${noun}${value === 1 ? "" : "s"}`;
-export const metres = (value) => (value < 1000 ? `${whole(value)} m` : `${reading(Math.round(value / 100) / 10)} km`);
+export const metres = (value) =>
+  value < 1000 ? `${whole(value)} m` : `${reading(Math.round(value / 100) / 10)} km`;
 
 export function duration(seconds) {
   if (seconds < 90) return `${seconds < 1 ? reading(seconds) : whole(seconds)} s`;

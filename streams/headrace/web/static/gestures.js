@@ -19,7 +19,10 @@ export function onGestures(element, { pan, zoom, pick }) {
     dragged = 0;
     if (event.button === 0) pointers.set(event.pointerId, position(event));
   };
-  element.onpointerup = element.onpointercancel = element.onpointerleave = (event) => pointers.delete(event.pointerId);
+  element.onpointerup =
+    element.onpointercancel =
+    element.onpointerleave =
+      (event) => pointers.delete(event.pointerId);
   element.onpointermove = (event) => {
     const before = pointers.get(event.pointerId);
     if (!before) return;
@@ -29,7 +32,11 @@ export function onGestures(element, { pan, zoom, pick }) {
     pointers.set(event.pointerId, now);
     if ((dragged += from(before)) < DRAG_PIXELS) return;
     element.setPointerCapture(event.pointerId);
-    if (other) zoom(Math.log2((from(other) + 1) / (Math.hypot(before[0] - other[0], before[1] - other[1]) + 1)), other);
+    if (other)
+      zoom(
+        Math.log2((from(other) + 1) / (Math.hypot(before[0] - other[0], before[1] - other[1]) + 1)),
+        other,
+      );
     else pan(now[0] - before[0], now[1] - before[1]);
   };
   element.onclick = (event) => dragged < DRAG_PIXELS && pick(position(event));

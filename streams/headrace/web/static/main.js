@@ -28,7 +28,13 @@ function drawFrame() {
   if (!shown) return;
   fill(byId("views"), ["overview", ...site.pipelines].map(navigationLink));
   const regions = [...new Set([...site.regions, shown.region])];
-  fill(byId("region"), options(regions.map((region) => [region, region]), shown.region));
+  fill(
+    byId("region"),
+    options(
+      regions.map((region) => [region, region]),
+      shown.region,
+    ),
+  );
   if (document.activeElement !== byId("region")) byId("region").value = shown.region;
   byId("regions").hidden = !site.regional.includes(shown.name) || regions.join() === "default";
   byId("simulated").hidden = !site.simulated;
@@ -105,14 +111,17 @@ async function refreshStatus() {
 
 function switchTheme() {
   const root = document.documentElement;
-  const dark = root.dataset.theme ? root.dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+  const dark = root.dataset.theme
+    ? root.dataset.theme === "dark"
+    : matchMedia("(prefers-color-scheme: dark)").matches;
   root.dataset.theme = localStorage.theme = dark ? "light" : "dark";
   dispatchEvent(new Event("themechange"));
 }
 
-if (localStorage.theme) document.documentElement.dataset.theme = localStorage.theme;
 byId("theme").onclick = switchTheme;
 byId("region").onchange = ({ target }) => location.assign(link(shown.name, { region: target.value }));
 addEventListener("hashchange", () => site && showView());
 repeat(SITE_MS, refreshSite);
 repeat(STATUS_MS, refreshStatus);
+// Last, as a browser that blocks storage raises here.
+if (localStorage.theme) document.documentElement.dataset.theme = localStorage.theme;

@@ -11,6 +11,7 @@ const [LEAST_ZOOM, CLOSEST_FIT, MOST_ZOOM] = [1, 17, 19];
 const STREET_UNITS = 2 ** 25; // SVG has single precision, so streets are drawn in about metres from their first point.
 const MARGIN_PIXELS = 28;
 const LETTER_PIXELS = 6.6;
+const LONGEST_LABEL = 30;
 
 const clamp = (value, low, high) => Math.min(high, Math.max(low, value));
 const streetsOf = new Map();
@@ -34,15 +35,22 @@ function unproject([x, y]) {
 }
 
 function bounds(points) {
-  const ends = (pick) => [0, 1].map((axis) => points.reduce((end, point) => pick(end, point[axis]), points[0][axis]));
+  const ends = (pick) =>
+    [0, 1].map((axis) => points.reduce((end, point) => pick(end, point[axis]), points[0][axis]));
   return points.length ? [ends(Math.min), ends(Math.max)] : [];
 }
 
 async function loadStreets(region) {
-  const lines = (await get("page/streets", { region })).map((line) => line.map(([lon, lat]) => project({ lat, lon })));
+  const lines = (await get("page/streets", { region })).map((line) =>
+    line.map(([lon, lat]) => project({ lat, lon })),
+  );
   const origin = lines[0]?.[0] ?? [0, 0];
   const units = (point) => point.map((value, axis) => ((value - origin[axis]) * STREET_UNITS).toFixed(1));
-  return { origin, corners: bounds(lines.flat()), path: lines.map((line) => `M${line.map(units).join("L")}`).join("") };
+  return {
+    origin,
+    corners: bounds(lines.flat()),
+    path: lines.map((line) => `M${line.map(units).join("L")}`).join(""),
+  };
 }
 
 /**
@@ -57,13 +65,29 @@ export class StreetMap {
   #focus = [];
   #steered = false;
   #tileAddress;
-  #layers = { tiles: svg("g"), streets: svg("path.streets"), marks: svg("g.marks"), foot: html(".foot.line") };
-  #world = svg("g", this.#layers.tiles, this.#layers.streets, this.#layers.marks, svg("path.sights", { d: "M-9 0H9M0-9V9" }));
+  #layers = {
+    tiles: svg("g"),
+    streets: svg("path.streets"),
+    marks: svg("g.marks"),
+    foot: html(".foot.line"),
+  };
+  #world = svg(
+    "g",
+    this.#layers.tiles,
+    this.#layers.streets,
+    this.#layers.marks,
+    svg("path.sights", { d: "M-9 0H9M0-9V9" }),
+  );
 
   constructor({ site, region, signal }, label, onpick) {
     const keys = `Arrow keys move, plus and minus zoom${onpick ? ", Enter picks the centre" : ""}.`;
-    const canvas = svg("svg", { tabindex: 0, role: "application", "aria-label": `${label}. ${keys}` }, this.#world);
-    const button = (sign, title, onclick) => html("button", { type: "button", title, "aria-label": title, onclick }, sign);
+    const canvas = svg(
+      "svg",
+      { tabindex: 0, role: "application", "aria-label": `${label}. ${keys}` },
+      this.#world,
+    );
+    const button = (sign, title, onclick) =>
+      html("button", { type: "button", title, "aria-label": title, onclick }, sign);
     const buttons = html(
       ".zoom",
       button("+", "Zoom in", () => this.#zoomBy(1, [0, 0])),
@@ -81,7 +105,10 @@ export class StreetMap {
     sizes.observe(this.element);
     signal.addEventListener("abort", () => sizes.disconnect());
     if (!streetsOf.has(region)) streetsOf.set(region, loadStreets(region));
-    streetsOf.get(region).then((streets) => this.#setStreets(streets), () => streetsOf.delete(region));
+    streetsOf.get(region).then(
+      (streets) => this.#setStreets(streets),
+      () => streetsOf.delete(region),
+    );
   }
 
   /** The first marks decide what is in sight. Later ones never move the map. */
@@ -131,11 +158,16 @@ export class StreetMap {
   }
 
   #refit() {
-    const everything = [...this.#streets.corners, ...this.#marks.flatMap((mark) => mark.path ?? [mark]).map(project)];
+    const everything = [
+      ...this.#streets.corners,
+      ...this.#marks.flatMap((mark) => mark.path ?? [mark]).map(project),
+    ];
     const [low, high] = bounds(this.#focus.length ? this.#focus : everything);
     if (low && !this.#steered) {
       const margin = (room) => (this.#focus.length ? room / 5 : MARGIN_PIXELS);
-      const scales = this.#size.map((room, axis) => Math.max(1, room - 2 * margin(room)) / (high[axis] - low[axis]));
+      const scales = this.#size.map(
+        (room, axis) => Math.max(1, room - 2 * margin(room)) / (high[axis] - low[axis]),
+      );
       this.#zoom = clamp(Math.log2(Math.min(...scales) / TILE), LEAST_ZOOM, CLOSEST_FIT);
       this.#centre = low.map((value, axis) => (value + high[axis]) / 2);
     }
@@ -144,12 +176,22 @@ export class StreetMap {
 
   #draw() {
     const { tiles, streets, marks, foot } = this.#layers;
-    const metresInPixel = (EQUATOR_METRES * Math.cos((unproject(this.#centre).lat * Math.PI) / 180)) / this.#scale;
-    const ruler = [5, 2, 1].map((step) => step * 10 ** Math.floor(Math.log10(120 * metresInPixel))).find((length) => length <= 120 * metresInPixel);
+    const metresInPixel =
+      (EQUATOR_METRES * Math.cos((unproject(this.#centre).lat * Math.PI) / 180)) / this.#scale;
+    const ruler = [5, 2, 1]
+      .map((step) => step * 10 ** Math.floor(Math.log10(120 * metresInPixel)))
+      .find((length) => length <= 120 * metresInPixel);
     this.#world.setAttribute("transform", `translate(${this.#size.map((room) => room / 2)})`);
-    streets.setAttribute("transform", `translate(${this.#pixel(this.#streets.origin)}) scale(${this.#scale / STREET_UNITS})`);
+    streets.setAttribute(
+      "transform",
+      `translate(${this.#pixel(this.#streets.origin)}) scale(${this.#scale / STREET_UNITS})`,
+    );
     fill(tiles, this.#tileAddress && this.#tiles());
-    fill(marks, this.#marks.map((mark) => this.#shape(mark, metresInPixel)), this.#labels());
+    fill(
+      marks,
+      this.#marks.map((mark) => this.#shape(mark, metresInPixel)),
+      this.#labels(),
+    );
     fill(
       foot,
       html(".ruler", { style: `width: ${ruler / metresInPixel}px` }, metres(ruler)),
@@ -159,13 +201,23 @@ export class StreetMap {
 
   #tiles() {
     const z = Math.round(this.#zoom);
-    const corner = (side) => this.#at(this.#size.map((room) => (side * room) / 2)).map((value) => clamp(Math.floor(value * 2 ** z), 0, 2 ** z - 1));
+    const corner = (side) =>
+      this.#at(this.#size.map((room) => (side * room) / 2)).map((value) =>
+        clamp(Math.floor(value * 2 ** z), 0, 2 ** z - 1),
+      );
     const [[left, top], [right, bottom], width] = [corner(-1), corner(1), this.#scale / 2 ** z];
     const tiles = [];
     for (let x = left; x <= right; x++) {
       for (let y = top; y <= bottom; y++) {
         const href = this.#tileAddress.replace("{z}", z).replace("{x}", x).replace("{y}", y);
-        tiles.push(svg("image", { href, width, height: width, transform: `translate(${this.#pixel([x / 2 ** z, y / 2 ** z])})` }));
+        tiles.push(
+          svg("image", {
+            href,
+            width,
+            height: width,
+            transform: `translate(${this.#pixel([x / 2 ** z, y / 2 ** z])})`,
+          }),
+        );
       }
     }
     return tiles;
@@ -191,15 +243,30 @@ export class StreetMap {
       const [x, y] = this.#pixel(project(mark));
       return { left: x + offset, right: x + offset + width, y };
     };
-    const taken = this.#marks.filter((mark) => mark.sign).map((mark) => boxOf(mark, -mark.size, 2 * mark.size));
-    const free = (box) => taken.every((other) => box.left > other.right || box.right < other.left || Math.abs(box.y - other.y) > 16);
-    return this.#marks.filter((mark) => mark.label).reverse().map((mark) => {
-      const [gap, width] = [(mark.size ?? 0) + 5, mark.label.length * LETTER_PIXELS];
-      const box = [boxOf(mark, gap, width), boxOf(mark, -gap - width, width)].find(free);
-      if (!box) return null;
-      taken.push(box);
-      const onLeft = box.left < boxOf(mark, 0, 0).left;
-      return svg("text.label", { x: onLeft ? box.right : box.left, y: box.y, "text-anchor": onLeft && "end" }, mark.label);
-    });
+    const taken = this.#marks
+      .filter((mark) => mark.sign)
+      .map((mark) => boxOf(mark, -mark.size, 2 * mark.size));
+    const free = (box) =>
+      Math.max(-box.left, box.right) < this.#size[0] / 2 &&
+      taken.every(
+        (other) => box.left > other.right || box.right < other.left || Math.abs(box.y - other.y) > 16,
+      );
+    return this.#marks
+      .filter((mark) => mark.label)
+      .reverse()
+      .map((mark) => {
+        const label =
+          mark.label.length > LONGEST_LABEL ? `${mark.label.slice(0, LONGEST_LABEL)}…` : mark.label;
+        const [gap, width] = [(mark.size ?? 0) + 5, label.length * LETTER_PIXELS];
+        const box = [boxOf(mark, gap, width), boxOf(mark, -gap - width, width)].find(free);
+        if (!box) return null;
+        taken.push(box);
+        const onLeft = box.left < boxOf(mark, 0, 0).left;
+        return svg(
+          "text.label",
+          { x: onLeft ? box.right : box.left, y: box.y, "text-anchor": onLeft && "end" },
+          label,
+        );
+      });
   }
 }

@@ -26,11 +26,16 @@ export function meter(share, tone = "accent") {
 }
 
 export function legend(tones) {
-  return html(".wrap.legend", Object.entries(tones).map(([name, tone]) => html(`span.state.${tone}`, name)));
+  return html(
+    ".wrap.legend",
+    Object.entries(tones).map(([name, tone]) => html(`span.state.${tone}`, name)),
+  );
 }
 
 export function figures(values, style = "plain") {
-  const pairs = Object.entries(values).map(([name, value]) => html("div", html("dt", name), html("dd", value)));
+  const pairs = Object.entries(values).map(([name, value]) =>
+    html("div", html("dt", name), html("dd", value)),
+  );
   return html(`dl.figures.${style}`, pairs);
 }
 
@@ -39,8 +44,22 @@ export function table(columns, rows) {
   const kinds = Object.values(columns);
   return html(
     "table",
-    html("thead", html("tr", Object.keys(columns).map((name, at) => html(`th.${kinds[at]}`, name)))),
-    html("tbody", rows.map((row) => html("tr", row.map((cell, at) => html(`td.${kinds[at]}`, cell))))),
+    html(
+      "thead",
+      html(
+        "tr",
+        Object.keys(columns).map((name, at) => html(`th.${kinds[at]}`, name)),
+      ),
+    ),
+    html(
+      "tbody",
+      rows.map((row) =>
+        html(
+          "tr",
+          row.map((cell, at) => html(`td.${kinds[at]}`, cell)),
+        ),
+      ),
+    ),
   );
 }
 

@@ -4,21 +4,30 @@ import { duration, metres, plural, when } from "../format.js";
 import { StreetMap } from "../map.js";
 import { badge, card, choice, empty, legend, select, tallCard } from "../parts.js";
 
-const WINDOWS = [["6h", "6 hours"], ["12h", "12 hours"], ["1d", "day"], ["7d", "week"], ["30d", "30 days"]];
+const WINDOWS = [
+  ["6h", "6 hours"],
+  ["12h", "12 hours"],
+  ["1d", "day"],
+  ["7d", "week"],
+  ["30d", "30 days"],
+];
 const LABELLED = 8;
 
 const nameOf = (event) => event.keywords.slice(0, 3).join(", ");
 
 export default function events(view) {
   const list = html(".scroll");
-  const [map, timeline] = [new StreetMap(view, "Local events"), new Chart("When each event ran, and its size", view.signal)];
+  const [map, timeline] = [
+    new StreetMap(view, "Local events"),
+    new Chart("When each event ran, and its size", view.signal),
+  ];
   let answer, chosen;
 
   const refresh = view.repeat(3000, async () => {
     answer = await view.ask({ window: span.value });
     draw();
   });
-  const span = select(WINDOWS, "1d", refresh);
+  const span = select(WINDOWS, "12h", refresh);
 
   function draw() {
     const found = answer.events;
@@ -30,12 +39,21 @@ export default function events(view) {
       list.querySelector('[aria-pressed="true"]').scrollIntoView({ block: "nearest" });
     };
     const none = answer.warming_up
-      ? empty("Learning what is usual here", `Events are raised once the topic ${view.site.topics.tweets} has given enough history.`)
+      ? empty(
+          "Learning what is usual here",
+          `Events are raised once the topic ${view.site.topics.tweets} has given enough history.`,
+        )
       : empty("Nothing out of the ordinary", "No event falls within this time.");
     fill(list, event ? found.map((one) => eventRow(one, one === event, choose(one))) : none);
-    const located = found.filter((one) => one.lat != null).sort((a, b) => (a === event) - (b === event) || Date.parse(a.start) - Date.parse(b.start));
-    map.show(located.flatMap((one, at) => marksOf(one, toneOf(one), at >= located.length - LABELLED, choose(one))));
-    timeline.draw((colour) => lollipops(found, (one) => colour(toneOf(one).replace("muted", "soft")), colour));
+    const located = found
+      .filter((one) => one.lat != null)
+      .sort((a, b) => (a === event) - (b === event) || Date.parse(a.start) - Date.parse(b.start));
+    map.show(
+      located.flatMap((one, at) => marksOf(one, toneOf(one), at >= located.length - LABELLED, choose(one))),
+    );
+    timeline.draw((colour) =>
+      lollipops(found, (one) => colour(toneOf(one).replace("muted", "soft")), colour),
+    );
   }
 
   return [
@@ -44,7 +62,7 @@ export default function events(view) {
       card("Latest first", html("label.inline", "In the last", span), list),
       html(
         ".stack",
-        tallCard("Where", legend({ "Chosen": "accent", "Going on": "bad", "Ended": "muted" }), map.element),
+        tallCard("Where", legend({ Chosen: "accent", "Going on": "bad", Ended: "muted" }), map.element),
         card("When", "Posts about each event", timeline.element),
       ),
     ),
@@ -91,6 +109,10 @@ function lollipops(found, colourOf, colour) {
     hovertemplate: "<b>%{text}</b><br>%{y} posts from %{x|%H:%M}<extra></extra>",
   };
   const visible = found.length > 0;
-  const layout = { xaxis: { type: "date", showgrid: false, visible }, yaxis: { rangemode: "tozero", nticks: 4, visible }, shapes: [...stems, ...spans] };
+  const layout = {
+    xaxis: { type: "date", showgrid: false, visible },
+    yaxis: { rangemode: "tozero", nticks: 4, visible },
+    shapes: [...stems, ...spans],
+  };
   return { data: [heads], layout };
 }

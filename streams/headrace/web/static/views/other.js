@@ -15,13 +15,25 @@ export default function other(view) {
     const page = await get(`api/${view.name}/table`, { prefix: regional ? `${view.region}/` : "" });
     const rows = page.rows.map(({ key, value }) => [key, json(value)]);
     fill(total, plural(page.total, "row"));
-    fill(entries, rows.length ? table({ Key: "text", Value: "text" }, rows) : empty("Nothing yet", "This shows the model's table."));
+    fill(
+      entries,
+      rows.length
+        ? table({ Key: "text", Value: "text" }, rows)
+        : empty("Nothing yet", "This shows the model's table."),
+    );
   });
 
   view.follow({ key: regional ? view.region : null }, 50, (found) => {
     const rows = found.map(({ time, id, ...rest }) => [time && when(time), json(rest)]);
-    fill(results, rows.length ? table({ Time: "when", Result: "text" }, rows) : empty("No results yet", "They appear as they are committed."));
+    fill(
+      results,
+      rows.length
+        ? table({ Time: "when", Result: "text" }, rows)
+        : empty("No results yet", "They appear as they are committed."),
+    );
   });
 
-  return [html(".halves.screenful", card("What is current", total, entries), card("Latest results", null, results))];
+  return [
+    html(".halves.screenful", card("What is current", total, entries), card("Latest results", null, results)),
+  ];
 }

@@ -21,13 +21,21 @@ export function sensorDetail(view) {
 
   const refresh = view.repeat(1000, async () => {
     const sensor = chosen;
-    if (sensor === undefined) return showNothing("No sensor is chosen", "A forecast follows from a sensor's first reading.");
-    const answer = await view.ask({ sensor }).catch((error) => (error.status === 422 ? { error } : Promise.reject(error)));
+    if (sensor === undefined)
+      return showNothing("No sensor is chosen", "A forecast follows from a sensor's first reading.");
+    const answer = await view
+      .ask({ sensor })
+      .catch((error) => (error.status === 422 ? { error } : Promise.reject(error)));
     if (sensor !== chosen) return;
     if (answer.error) return showNothing("No forecast", answer.error.message);
     answer.history.times.forEach((time, at) => readings.set(Date.parse(time), answer.history.values[at]));
     readings = new Map([...readings].sort(([a], [b]) => a - b).slice(-KEPT_READINGS));
-    fill(title, sensor, answer.fault && badge(answer.fault, "bad"), answer.alerts.map((rule) => badge(rule, "warn")));
+    fill(
+      title,
+      sensor,
+      answer.fault && badge(answer.fault, "bad"),
+      answer.alerts.map((rule) => badge(rule, "warn")),
+    );
     fill(summary, figures(keyFigures(answer)));
     chart.element.hidden = false;
     const [past, marked] = [[...readings], marks];
@@ -42,31 +50,47 @@ export function sensorDetail(view) {
     refresh();
   }
 
-  const tones = { "Readings": "ink", "Forecast and 90% interval": "accent", "Fills": "warn", "Faults": "bad" };
+  const tones = { Readings: "ink", "Forecast and 90% interval": "accent", Fills: "warn", Faults: "bad" };
   return { show, element: tallCard(title, legend(tones), summary, chart.element) };
 }
 
 function keyFigures({ time, value, step, values, low, high, states, thresholds }) {
   const chances = states.at(-1);
   const state = chances.indexOf(Math.max(...chances));
-  const [from, to] = [thresholds[state - 1], thresholds[state]].map((border) => border != null && reading(border));
+  const [from, to] = [thresholds[state - 1], thresholds[state]].map(
+    (border) => border != null && reading(border),
+  );
   const range = from && to ? `${from} to ${to}` : from ? `above ${from}` : `below ${to}`;
   return {
     [`Read at ${when(time)}`]: reading(value),
     [step ? `In ${duration(step)}` : "Next"]: reading(values[0]),
     "90% interval": `${reading(low[0])} to ${reading(high[0])}`,
-    [step ? `Likeliest state in ${duration(step * values.length)}` : "Likeliest state"]: `${range} (${percent(chances[state])})`,
+    [step ? `Likeliest state in ${duration(step * values.length)}` : "Likeliest state"]:
+      `${range} (${percent(chances[state])})`,
   };
 }
 
 function fan({ time, value, step, values, low, high }, readings, marks, colour) {
   const [first, now] = [readings[0]?.[0], Date.parse(time)];
   const ahead = [now, ...values.map((_, at) => now + (at + 1) * (step || 1) * 1000)].map(local);
-  const [fills, faults] = ["fill", "fault"].map((type) => marks.filter((mark) => mark.type === type && Date.parse(mark.time) >= first));
+  const [fills, faults] = ["fill", "fault"].map((type) =>
+    marks.filter((mark) => mark.type === type && Date.parse(mark.time) >= first),
+  );
   // A null breaks the line where readings are missing.
-  const broken = readings.flatMap((one, at) => (at && one[0] - readings[at - 1][0] > 1500 * step ? [[one[0], null], one] : [one]));
+  const broken = readings.flatMap((one, at) =>
+    at && one[0] - readings[at - 1][0] > 1500 * step ? [[one[0], null], one] : [one],
+  );
   const edge = { x: ahead, mode: "lines", line: { width: 0 }, hoverinfo: "skip" };
-  const upright = (x, line) => ({ type: "line", x0: x, x1: x, yref: "paper", y0: 0, y1: 1, line, layer: "below" });
+  const upright = (x, line) => ({
+    type: "line",
+    x0: x,
+    x1: x,
+    yref: "paper",
+    y0: 0,
+    y1: 1,
+    line,
+    layer: "below",
+  });
   const data = [
     { ...edge, y: [value, ...low] },
     { ...edge, y: [value, ...high], fill: "tonexty", fillcolor: colour("accent", 0.18) },
@@ -104,13 +128,20 @@ function fan({ time, value, step, values, low, high }, readings, marks, colour) 
     },
   ];
   const layout = {
-    xaxis: { type: "date", showgrid: false, tickangle: 0, nticks: 8 },
+    xaxis: { type: "date", showgrid: false, tickangle: 0 },
     shapes: [
       upright(local(now), { color: colour("soft", 0.6), width: 1, dash: "dot" }),
       ...faults.map((one) => upright(local(one.time), { color: colour("bad"), width: 1.5 })),
     ],
     annotations: faults.map((one) => ({
-      x: local(one.time), y: 1, yref: "paper", xanchor: "right", yanchor: "top", text: one.kind, showarrow: false, font: { color: colour("bad") },
+      x: local(one.time),
+      y: 1,
+      yref: "paper",
+      xanchor: "right",
+      yanchor: "top",
+      text: one.kind,
+      showarrow: false,
+      font: { color: colour("bad") },
     })),
   };
   return { data, layout };

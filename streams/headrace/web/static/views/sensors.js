@@ -15,10 +15,20 @@ const FAULTS = {
 };
 
 export default function sensors(view) {
-  const [list, total, pager, notices] = [html(".scroll"), html("span"), html(".pager.line"), html(".scroll.short")];
-  const search = html("input", { type: "search", placeholder: "Search by name", "aria-label": "Search sensors" });
+  const [list, total, pager, notices] = [
+    html(".scroll"),
+    html("span"),
+    html(".pager.line"),
+    html(".scroll.short"),
+  ];
+  const search = html("input", {
+    type: "search",
+    placeholder: "Search by name",
+    "aria-label": "Search sensors",
+  });
   const detail = sensorDetail(view);
-  let chosen, starts = [];
+  let chosen,
+    starts = [];
 
   function choose(sensor) {
     view.remember({ sensor });
@@ -37,17 +47,25 @@ export default function sensors(view) {
     const page = await get("page/sensors", { search: text, after: starts.at(-1) });
     if (chosen === undefined && page.sensors.length) choose(page.sensors[0].sensor);
     const none = text
-      ? empty("No sensor matches", page.anywhere ? "Try a shorter part of its name." : "Among so many, type how its name begins.")
+      ? empty(
+          "No sensor matches",
+          page.anywhere ? "Try a shorter part of its name." : "Among so many, type how its name begins.",
+        )
       : empty("No sensors yet", `Send readings to the topic ${view.site.topics.readings}.`);
     fill(list, page.sensors.length ? page.sensors.map((one) => sensorRow(one, chosen, choose)) : none);
     fill(total, text ? `${count(page.total)} found` : plural(page.total, "sensor"));
     const last = before + page.sensors.length;
-    const turn = (label, enabled, pages) => html("button.quiet", { type: "button", disabled: !enabled, onclick: () => turnTo(pages) }, label);
+    const turn = (label, enabled, pages) =>
+      html("button.quiet", { type: "button", disabled: !enabled, onclick: () => turnTo(pages) }, label);
     pager.hidden = page.total <= PAGE && !before;
     fill(
       pager,
       html("span.soft", `${count(before + 1)} to ${count(last)}`),
-      html(".wrap", turn("Previous", before, starts.slice(0, -1)), turn("Next", last < page.total, [...starts, page.sensors.at(-1)?.sensor])),
+      html(
+        ".wrap",
+        turn("Previous", before, starts.slice(0, -1)),
+        turn("Next", last < page.total, [...starts, page.sensors.at(-1)?.sensor]),
+      ),
     );
   });
   search.oninput = () => turnTo([]);
@@ -55,7 +73,15 @@ export default function sensors(view) {
 
   view.follow({ type: "fault,alert" }, NOTICES, (found) => {
     const columns = { Time: "when", Sensor: "text", Kind: "plain", Detail: "text" };
-    fill(notices, found.length ? table(columns, found.map((one) => noticeRow(one, choose))) : empty("All quiet", "No sensor has had a fault or an alert lately."));
+    fill(
+      notices,
+      found.length
+        ? table(
+            columns,
+            found.map((one) => noticeRow(one, choose)),
+          )
+        : empty("All quiet", "No sensor has had a fault or an alert lately."),
+    );
   });
 
   return [
@@ -72,7 +98,11 @@ function sensorRow({ sensor, value, fault, alerts }, chosen, choose) {
   return choice(
     sensor === chosen,
     () => choose(sensor),
-    html("span.line", html("span.cut", { title: sensor }, sensor), html("span.wrap", signs, html("span.number", reading(value)))),
+    html(
+      "span.line",
+      html("span.cut", { title: sensor }, sensor),
+      html("span.wrap", signs, html("span.number", reading(value))),
+    ),
   );
 }
 

@@ -1,6 +1,7 @@
 """The sensors model."""
 
 import math
+import sys
 from collections.abc import Mapping
 from itertools import repeat
 from typing import Any
@@ -120,7 +121,7 @@ class Sensors(Model):
     def advance(self, clock: float) -> Outcome:
         outcome = Outcome()
         self._store.work["forecasts"] = 0
-        self._time_out(clock, outcome)
+        self._time_out(min(clock, sys.float_info.max), outcome)  # An infinite deadline is none.
         return outcome
 
     def _time_out(self, clock: float, outcome: Outcome) -> None:

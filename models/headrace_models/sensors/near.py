@@ -44,8 +44,8 @@ NEAR = record(
     error_lately="f8",
     error="f8",
     widths=("f8", LEADS),  # Half-widths of the interval, in typical errors
-    issued=(_ISSUED, _RING),
     weights=("f4", (_REGIMES, LEADS, FEATURES)),  # A compact copy of those in the matrices
+    issued=(_ISSUED, _RING),
     matrices=("f4", (_REGIMES, FEATURES, FEATURES + LEADS)),
 )
 SCRATCH = record(gain=("f4", FEATURES + LEADS), targets=("f8", LEADS))

@@ -1,8 +1,10 @@
 """Where sensors' records live: slots, growth, and one stored row for each sensor."""
 
 import fnmatch
+import mmap
 import re
 from collections.abc import Callable
+from contextlib import suppress
 
 import msgspec
 import numpy as np
@@ -20,6 +22,7 @@ from headrace_models.sensors.track import TRACK
 from headrace_models.sensors.work import new_work
 from headrace_models.state import Names, grown
 
+_MOVED_AT_ONCE = 1 << 24
 _ROW = msgspec.msgpack.Decoder(tuple[memoryview, memoryview, memoryview, dict[str, int]])
 
 
@@ -28,8 +31,23 @@ def _bytes(records: Array) -> Array:
     return records.view(np.uint8).reshape(len(records), records.itemsize)
 
 
-def _grown(records: Array, length: int) -> Array:
-    return grown(_bytes(records), length).view(records.dtype)[:, 0]
+class _Pool:
+    """Records whose memory is taken only when first written, and is never held twice while they grow."""
+
+    def __init__(self, dtype: np.dtype[np.void]) -> None:
+        self._memory = mmap.mmap(-1, dtype.itemsize, mmap.MAP_PRIVATE)
+        self.records: Array = np.frombuffer(self._memory, dtype)
+
+    def double(self) -> Array:
+        old, self._memory = self._memory, mmap.mmap(-1, 2 * len(self._memory), mmap.MAP_PRIVATE)
+        if hasattr(mmap, "MADV_HUGEPAGE"):
+            with suppress(OSError):  # The kernel may have been built without them.
+                self._memory.madvise(mmap.MADV_HUGEPAGE)
+        for start in range(0, len(old), _MOVED_AT_ONCE):
+            self._memory.write(memoryview(old)[start : start + _MOVED_AT_ONCE])
+            old.madvise(mmap.MADV_DONTNEED, start, _MOVED_AT_ONCE)
+        self.records = np.frombuffer(self._memory, self.records.dtype)
+        return self.records
 
 
 def _matcher(glob: str) -> Callable[[str], object]:
@@ -42,12 +60,13 @@ class Store:
     def __init__(self, settings: SensorSettings) -> None:
         self.names = Names()
         self.unsaved, self.unshown = Changes(self.names), Changes(self.names)
-        self.shelf = np.zeros(1, LIBRARY) if settings.patterns else None
+        self._tracks, self._learners, self._libraries = _Pool(TRACK), _Pool(LEARNER), _Pool(LIBRARY)
+        self.shelf = self._libraries.records if settings.patterns else None
         self.arrays = Arrays(
             work=new_work(settings),
-            tracks=np.zeros(1, TRACK),
+            tracks=self._tracks.records,
             places=np.zeros(1, np.int64),
-            learners=np.zeros(1, LEARNER),
+            learners=self._learners.records,
             spare=np.zeros(1, np.int64),
             groups=np.full(1, -1),
             alerts=np.zeros((1, len(settings.alerts)), np.int16),
@@ -61,7 +80,7 @@ class Store:
     def add(self, name: str) -> int:
         slot = self.names.slot(name)
         if slot == len(self.arrays.tracks):
-            self._grow_tracks(2 * slot)
+            self._double_tracks()
         if self._threshold_globs:
             matching = (index for index, matches in enumerate(self._threshold_globs) if matches(name))
             self.arrays.groups[slot] = next(matching, -1)
@@ -69,12 +88,13 @@ class Store:
             self.arrays.alerts[slot] = [QUIET if matches(name) else UNWATCHED for matches in self._rule_globs]
         return slot
 
-    def _grow_tracks(self, length: int) -> None:
+    def _double_tracks(self) -> None:
+        length = 2 * len(self.arrays.tracks)
         self.unsaved.grow(length)
         self.unshown.grow(length)
         old = self.arrays
         self.arrays = old._replace(
-            tracks=_grown(old.tracks, length),
+            tracks=self._tracks.double(),
             places=grown(old.places, length),
             groups=grown(old.groups, length, -1),
             alerts=grown(old.alerts, length),
@@ -89,10 +109,10 @@ class Store:
             return
         count = len(self.arrays.learners)
         spare = np.arange(2 * count - 1, -1, -1)
-        self.arrays = self.arrays._replace(learners=_grown(self.arrays.learners, 2 * count), spare=spare)
+        self.arrays = self.arrays._replace(learners=self._learners.double(), spare=spare)
         self.work["spare"] = count
         if self.shelf is not None:
-            self.shelf = _grown(self.shelf, 2 * count)
+            self.shelf = self._libraries.double()
 
     def remove(self, slots: Ints) -> None:
         """Free slots. Their deadlines are dropped when they come."""

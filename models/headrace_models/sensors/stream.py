@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from headrace_models.batches import Floats, Ints
 from headrace_models.jit import inline, kernel
-from headrace_models.sensors import alerts, fan, faults, near, timers
+from headrace_models.sensors import alerts, fan, faults, near, prefetch, timers
 from headrace_models.sensors.learner import GROWN_UP, HISTORY, begin, learn, outgrown, restart
 from headrace_models.sensors.messages import MAX_HORIZON
 from headrace_models.sensors.records import Array, Record
@@ -163,6 +163,8 @@ def run(
         if work.noted > NOTES - NOTES_OF_A_READING or (track.count == GROWN_UP - 1 and not work.spare):
             return False
         work.slot, work.learner = slot, places[slot]
+        following = learners[places[slots[min(row + 1, len(slots) - 1)]]]
+        prefetch.head(following)
         if track.count and time < track.newest:
             note(work, track.newest).kind = LATE
             continue
@@ -182,6 +184,7 @@ def run(
             due = clock + _patience(track, work)
             if track.count >= _KNOWN_STEP and due < deadlines[len(deadlines) // 2 + slot]:
                 timers.set_deadline(deadlines, slot, due)
+        prefetch.rings(following)
         learner, leads = learners[places[slot]], horizon
         for rule in range(statuses.shape[1]):
             if statuses[slot, rule] != alerts.UNWATCHED:

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from headrace_models.batches import Flags, Floats, Ints
+from headrace_models.batches import Floats, Ints
 from headrace_models.text import Tokens
 
 KEYWORDS = 6
@@ -30,29 +30,29 @@ class Description:
     """The keywords' hashes."""
     order: list[int]
     """The tweets, most typical first."""
-    holds: Flags
-    """Which tweet holds which word."""
     spell: Callable[[], list[str]]
+    """Gives each tweet's words, with a space on both sides of each."""
 
     @cached_property
-    def _words(self) -> list[str]:
-        return self.spell()
+    def _lines(self) -> tuple[list[str], str]:
+        lines = self.spell()
+        return lines, "".join(lines)
 
     def overlap(self, profile: Profile) -> float:
         """How telling of an event the average tweet's most telling word is, from 0 to 1."""
-        worth, line = np.zeros(len(self._words)), " ".join(self._words)
-        for other, (weight, telling) in profile.items():
-            if other in line or any(keyword in other for keyword in self.keywords):
-                akin = [self._akin(word, other) for word in self._words]
-                worth[akin] = np.maximum(worth[akin], weight * telling)
-        return float((self.holds * worth).max(1).mean())
-
-    def _akin(self, word: str, other: str) -> bool:
-        return (
-            word == other
-            or (other in word and len(other) >= _SHORTEST_PART)
-            or (word in other and len(word) >= _SHORTEST_PART and word in self.keywords)
-        )
+        lines, whole = self._lines
+        worth = [0.0] * len(lines)
+        parts = [keyword for keyword in self.keywords if len(keyword) >= _SHORTEST_PART]
+        for word, (weight, telling) in profile.items():
+            forms = [f" {part} " for part in parts if part in word]
+            if (own := word if len(word) >= _SHORTEST_PART else f" {word} ") in whole:
+                forms.append(own)
+            for form in forms:
+                worth = [
+                    max(old, weight * telling * (form in line))
+                    for old, line in zip(worth, lines, strict=True)
+                ]
+        return sum(worth) / len(worth)
 
     def cosine(self, profile: Profile) -> float:
         """How much these tweets have the same subject as an event, from 0 to 1."""
@@ -82,11 +82,15 @@ def describe(tokens: Tokens, keys: Ints, weights: Floats, usual: Callable[[Ints]
     spelt = [tokens.text(token) for token in counted[first[chosen]].tolist()]
     keywords = min(KEYWORDS, int((relative >= _LEAST_KEYWORD).sum()))
     typical = (holds[:, chosen] * relative).sum(1) / np.sqrt(holds.sum(1) + 10) * (1 + weights)
+
+    def spell() -> list[str]:
+        words = np.array([tokens.text(token) for token in counted[first].tolist()], object)
+        return [f" {' '.join(words[held])} " for held in holds]
+
     return Description(
         profile=dict(zip(spelt, zip(relative.tolist(), telling.tolist(), strict=True), strict=True)),
         keywords=spelt[:keywords],
         keys=distinct[chosen[:keywords]].tolist(),
         order=np.argsort(-typical, kind="stable").tolist(),
-        holds=holds,
-        spell=lambda: [tokens.text(token) for token in counted[first].tolist()],
+        spell=spell,
     )

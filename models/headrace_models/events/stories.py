@@ -22,8 +22,10 @@ from headrace_models.text import tokenise
 MAX_OPEN = 200
 GROWTH = 1.5
 """An event is updated each time that it has grown by this factor."""
-SAME_COSINE, SAME_OVERLAP, LATE_OVERLAP = 0.35, 0.14, 0.4
+SAME_COSINE, SAME_OVERLAP = 0.35, 0.14
 """A burst belongs to an event if it is this much like it."""
+LATE_OVERLAP, LATE_LOCAL_COSINE = 0.5, 0.6
+"""It takes more once the event has ended, as nobody is told of the burst then."""
 WIDE_AFTERMATH, LOCAL_AFTERMATH = 3 * DAY, 6 * HOUR
 """For so long after an event, a burst on the same subject is no news..."""
 RESURGENCE = 20
@@ -179,13 +181,17 @@ def _likeness(story: Story, burst: Description, circle: Circle | None, now: floa
     """1 or more if a burst belongs to an event."""
     there, is_over = story.circle, story.ended is not None
     if is_over and (
-        now - story.last > (LOCAL_AFTERMATH if there else WIDE_AFTERMATH)
+        now - story.last > (LOCAL_AFTERMATH if circle or there else WIDE_AFTERMATH)
         or story.size - story.reported >= max(story.reported, RESURGENCE)
     ):
         return 0.0
     if circle and there and not there.is_within(circle.lat, circle.lon, there.reach + circle.reach):
         return 0.0
-    same_subject = burst.cosine(story.profile) / SAME_COSINE
+    cosine = burst.cosine(story.profile)
+    if is_over and (circle or there):
+        return cosine / LATE_LOCAL_COSINE  # The name of a street is not enough.
     if circle and not there:
-        return same_subject
-    return max(same_subject, burst.overlap(story.profile) / (LATE_OVERLAP if is_over else SAME_OVERLAP))
+        return cosine / SAME_COSINE
+    return max(
+        cosine / SAME_COSINE, burst.overlap(story.profile) / (LATE_OVERLAP if is_over else SAME_OVERLAP)
+    )

@@ -49,7 +49,12 @@ class Story(Struct):
         self.size += 1
         self.start = min(self.start, member.time)
         self.members.append(member)
-        return self.members.pop(SAMPLE_HEAD) if len(self.members) > SAMPLE_HEAD + SAMPLE_TAIL else None
+        if len(self.members) <= SAMPLE_HEAD + SAMPLE_TAIL:
+            return None
+        place = SAMPLE_HEAD
+        while self.members[place].id in self.typical:  # What is on show must be found if it is deleted.
+            place += 1
+        return self.members.pop(place)
 
     def adopt(self, description: Description) -> None:
         # An event makes its own words usual, but they tell of it no less.

@@ -87,6 +87,14 @@ def test_a_small_aftermath_is_no_news_but_a_large_one_is():
     assert len(alerts(CHATTER, flood, tweets(2, 2 * DAY, HOUR, 90, "flood river"))) == 2
 
 
+def test_another_incident_in_the_same_street_is_news():
+    parts = [
+        tweets(1 + n, NOON + 3 * HOUR * n, 900, 20, f"Pippin {words}", place=SQUARE, spread=SPOT)
+        for n, words in enumerate(("choir singers", "fire smoke"))
+    ]
+    assert [alert.keywords[1] for alert in alerts(CHATTER, *parts)] == ["choir", "fire"]
+
+
 @pytest.mark.parametrize("seconds", [5 * MINUTE, 3 * HOUR])
 @pytest.mark.parametrize("hour", [0, 8, 22])
 @pytest.mark.parametrize("where", [{}, {"place": SQUARE, "spread": SPOT}])

@@ -54,6 +54,17 @@ def test_a_deleted_tweet_is_no_report_and_leaves_no_user_or_place():
     assert model.learn(FIRE[4:]).results[0].tweets == FIRE.id[[0, 1, 3, 4, 5]].tolist()
 
 
+def test_tweets_on_show_can_be_deleted_after_many_more_have_come():
+    storm = tweets(888, 2 * DAY, 1800, 1060, "storm")
+    storm.text[650:690] = [f"storm warning{n}" for n in range(40)]
+    model, _ = detect(CHATTER, storm[:1040], max_tweets=256)
+    [event] = model.current().values()
+    assert event.headline.startswith("storm warning")
+    [result] = model.learn(deletion(event.tweets[0], storm.time[-1]))
+    assert event.headline.encode() not in b"".join(saved({}, model).values())
+    assert result.size == event.size - 1
+
+
 def test_a_tweet_that_follows_its_deletion_is_dropped():
     [alert] = alerts(CHATTER, deletion(FIRE.id[0], FIRE.time[0] - 1), FIRE)
     assert alert.tweets == FIRE.id[1:6].tolist()

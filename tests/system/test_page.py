@@ -141,12 +141,13 @@ def test_thousands_of_sensors_are_paged_and_searched(page, visit, demo):
 
 def test_patterns_have_their_cliques_on_the_map(page, visit):
     visit("colocation")
-    page.get_by_label("With").select_option("Bookshop")
-    expect(page.locator("button.item", has_not_text="Bookshop")).to_have_count(0)
+    page.get_by_label("With").select_option("Coffee Shop")
+    expect(page.locator("button.item", has_not_text="Coffee Shop")).to_have_count(0)
     expect(page.locator(".map .streets")).to_have_attribute("d", re.compile("^M"))
-    page.locator("button.item", has_text="Bakery + Bookshop + Coffee Shop").first.press("Enter")
-    expect(card(page, "Who takes part").locator(".badge")).to_have_text(["Bakery", "Bookshop", "Coffee Shop"])
-    assert page.locator(".map .dot").count() == 3 * page.locator(".map .halo").count() > 0
+    page.locator("button.item").nth(1).press("Enter")
+    categories = page.locator(f"{CHOSEN} .line > span").text_content().split(" + ")
+    expect(card(page, "Who takes part").locator(".badge")).to_have_text(categories)
+    assert page.locator(".map .dot").count() == len(categories) * page.locator(".map .halo").count() > 0
     ruler = page.locator(".ruler").text_content()
     page.locator(".map .dot").last.click()
     expect(page.locator(".ruler")).not_to_have_text(ruler)
@@ -183,13 +184,12 @@ def test_two_clicks_or_the_keyboard_tell_where_to_wait(page, visit):
     canvas = page.get_by_role("application")
     canvas.click(position={"x": 300, "y": 280})
     expect(page.get_by_text("Now click where you are going")).to_be_visible()
+    box, you = canvas.bounding_box(), page.locator(".map g.ink .dot").bounding_box()
+    assert you["x"] + you["width"] / 2 - box["x"] == pytest.approx(300, abs=2)
+    assert you["y"] + you["height"] / 2 - box["y"] == pytest.approx(280, abs=2)
     canvas.click(position={"x": 420, "y": 240})
     expect(page.locator(".verdict")).to_have_text(re.compile("Worth waiting|Take your own taxi"))
     expect(page.locator(".map .sign")).to_have_count(page.locator(".spot").count())
-    box, you = canvas.bounding_box(), page.locator(".map g.ink .dot").bounding_box()
-    assert (you["x"] + you["width"] / 2 - box["x"], you["y"] + you["height"] / 2 - box["y"]) == pytest.approx(
-        (300, 280), abs=2
-    )
 
     clicked = page.url
     for key in ["Enter", "ArrowLeft", "ArrowLeft", "+", "Enter"]:

@@ -60,6 +60,7 @@ def _config(assignments: list[str], **flags: object) -> Config:
         "colocation.window=12h",
         "colocation.step=5m",
         "hashtags.topics=24",
+        "places.radius=1200",
         "sensors.horizon=12",
         f"sensors.alerts={_ALERTS}",
     ]

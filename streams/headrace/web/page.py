@@ -1,6 +1,7 @@
 """The live page: its files, and what it needs to know beyond the API."""
 
 import asyncio
+import heapq
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -22,6 +23,7 @@ _SIMULATED = "simulated"
 _REGIONS_ROW = "regions"
 _SENSORS_A_PAGE = 50
 _MOST_SEARCHED = 20_000
+_MOST_STREETS = 50_000
 # Not the system's own table of types: browsers refuse a module that it calls text/plain.
 _TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 
@@ -121,7 +123,7 @@ def _streets_of(config: Config, region: str | None) -> bytes:
 def _street_lines(path: str) -> bytes:
     from headrace import streets
 
-    return msgspec.json.encode(streets.lines(path))
+    return msgspec.json.encode(heapq.nlargest(_MOST_STREETS, streets.lines(path), key=len))
 
 
 def _security_policy(map_tiles: str | None) -> str:

@@ -237,14 +237,14 @@ export class StreetMap {
     );
   }
 
-  /** The labels of the uppermost marks, as far as they fit without covering each other or a sign. */
+  /** The uppermost label, and the others as far as they fit without covering a label or its mark. */
   #labels() {
     const boxOf = (mark, offset, width) => {
       const [x, y] = this.#pixel(project(mark));
       return { left: x + offset, right: x + offset + width, y };
     };
     const taken = this.#marks
-      .filter((mark) => mark.sign)
+      .filter((mark) => mark.label)
       .map((mark) => boxOf(mark, -mark.size, 2 * mark.size));
     const free = (box) =>
       Math.max(-box.left, box.right) < this.#size[0] / 2 &&
@@ -254,11 +254,12 @@ export class StreetMap {
     return this.#marks
       .filter((mark) => mark.label)
       .reverse()
-      .map((mark) => {
+      .map((mark, depth) => {
         const label =
           mark.label.length > LONGEST_LABEL ? `${mark.label.slice(0, LONGEST_LABEL)}…` : mark.label;
         const [gap, width] = [(mark.size ?? 0) + 5, label.length * LETTER_PIXELS];
-        const box = [boxOf(mark, gap, width), boxOf(mark, -gap - width, width)].find(free);
+        const sides = [boxOf(mark, gap, width), boxOf(mark, -gap - width, width)];
+        const box = sides.find(free) ?? (depth === 0 && sides[0]);
         if (!box) return null;
         taken.push(box);
         const onLeft = box.left < boxOf(mark, 0, 0).left;

@@ -121,7 +121,7 @@ function suggestionRow({ name, venue, category, distance, liking, why, descripti
       badge(category),
       liking != null && badge(`${percent(liking)} likely to please`, liking >= 0.5 ? "good" : "muted"),
     ),
-    html("p", why),
-    description && html("p.soft", description),
+    html("p.sentence", why),
+    description && html("p.soft.excerpt", { title: description }, description),
   );
 }

@@ -39,7 +39,7 @@ export default function rideshare(view) {
         tone: "warn",
         title: plural(pickups, "pick-up"),
       })),
-      ...spots.map((spot) => ({ path: [from, spot], tone: "ink", style: "dashed" })),
+      spots[0] && { path: [from, spots[0]], tone: "ink", style: "dashed" },
       spots[0] && { path: [spots[0], to], tone: "accent" },
       from && { ...from, size: 7, tone: "ink", label: "You" },
       to && { ...to, size: 7, tone: "series-2", label: "Destination" },
@@ -74,6 +74,7 @@ export default function rideshare(view) {
       ...limits,
     });
     if (start !== from || end !== to) return;
+    if (!spots.length) map.focus([from, to, ...advice.spots]);
     spots = advice.spots;
     fill(verdict, headline(advice), spots.map(spotRow));
     drawMap();
@@ -122,7 +123,7 @@ function headline({ should_wait, spots: [best] }) {
   return html(
     ".item",
     html(`p.verdict.${tone}`, text),
-    html("p.soft", `The chance of a shared ride in time is ${percent(best.probability)} at best.`),
+    html("p.soft", `At the best spot, the chance of a shared ride in time is ${percent(best.probability)}.`),
   );
 }
 

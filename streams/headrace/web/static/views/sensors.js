@@ -93,7 +93,7 @@ export default function sensors(view) {
   ];
 }
 
-function sensorRow({ sensor, value, fault, alerts }, chosen, choose) {
+function sensorRow({ sensor, value, values, fault, alerts }, chosen, choose) {
   const signs = [fault && badge(fault, "bad"), alerts.length > 0 && badge("alert", "warn")];
   return choice(
     sensor === chosen,
@@ -101,7 +101,12 @@ function sensorRow({ sensor, value, fault, alerts }, chosen, choose) {
     html(
       "span.line",
       html("span.cut", { title: sensor }, sensor),
-      html("span.wrap", signs, html("span.number", reading(value))),
+      html(
+        "span.wrap",
+        signs,
+        html("span.number", reading(value)),
+        html("span.number.soft.next", { title: "Forecast" }, `→ ${reading(values[0])}`),
+      ),
     ),
   );
 }

@@ -102,7 +102,7 @@ def learning_speed(settings, events, unit, size):
     return model
 
 
-def compare(settings, trips, hindsight, riders):
+def compare(settings, trips, hindsight, riders, judged):
     """Riders of the last fifth of the trips ask as they leave. The peer knows the first four fifths."""
     split = len(trips) * 4 // 5
     model, peer, done = build(settings), counted_rate(trips[:split]), 0
@@ -128,10 +128,10 @@ def compare(settings, trips, hindsight, riders):
     for name, found in rows.items():
         spent, chance, rides = np.array(found).T
         median, slow = np.percentile(spent, [50, 99])
-        print(
-            f"{name}: {median:.2f} ms a query, {slow:.2f} at the 99th percentile; rides {rides.mean():.3f}, "
-            f"skill {1 - np.mean((chance - rides) ** 2) / rides.var():.3f}"
-        )
+        print(f"{name}: {median:.2f} ms a query, {slow:.2f} at the 99th percentile")
+        if judged:
+            skill = 1 - np.mean((chance - rides) ** 2) / rides.var()
+            print(f"{name}: rides {rides.mean():.3f}, skill {skill:.3f}")
 
 
 def main():
@@ -153,7 +153,8 @@ def main():
     trips = records(model.log.trips, options.copies)
     of_records = learning_speed(settings, trips, "trip records", 10_000)
     print(f"state: {sum(map(len, of_records.rows(everything=True).values())) / 1e6:.1f} MB")
-    compare(settings, trips, (of_records if options.copies > 1 else model).log, options.riders)
+    # Riders would join the copies of their own trips, so only the times mean anything then.
+    compare(settings, trips, model.log, options.riders, judged=options.copies == 1)
 
 
 if __name__ == "__main__":

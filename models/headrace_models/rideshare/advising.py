@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from headrace_models.rideshare.network import Network
 from headrace_models.rideshare.plane import place, plane_at
 from headrace_models.rideshare.rhythm import RECENT, RECENT_FADE, Rhythm, week_slots, weigh
 from headrace_models.rideshare.scanning import Zone
-from headrace_models.rideshare.spots import NO_NODE, WALKING_SPEED, best_spots, measure, pickup_places
+from headrace_models.rideshare.spots import WALKING_SPEED, best_spots, measure, pickup_places
 from headrace_models.rideshare.tracking import VEHICLE, Records
 from headrace_models.rideshare.trip_log import BLOCK, SLOT, TripLog
 
@@ -37,7 +37,6 @@ class Option(NamedTuple):
     lat: float
     lon: float
     walk: float
-    node: int = NO_NODE
     features: Features | None = None
     """None where nothing is known."""
 
@@ -84,7 +83,7 @@ class Adviser:
         regional_surge = live * self._regional_surge(recent, rhythm.usual_rate)
 
         options: list[Option] = []
-        for east, north, walk, node, sharp, broad, evidence, _, usual, nearby in spots.tolist():
+        for east, north, walk, sharp, broad, evidence, _, usual, nearby in spots.tolist():
             departures = rhythm.rate * (deadline - walk)
             local_surge = math.log((nearby + _LOCAL_PRIOR) / (usual * recent + _LOCAL_PRIOR))
             seen, expected = sharp * rhythm.sharp_trips, broad * rhythm.sharp_trips
@@ -100,7 +99,7 @@ class Adviser:
                 walk=walk / deadline,
             )
             lat, lon = place(plane, east, north) if options else (stay.lat, stay.lon)
-            options.append(Option(self.calibration.probability(features), lat, lon, walk, node, features))
+            options.append(Option(self.calibration.probability(features), lat, lon, walk, features))
         stay = options[0]
         better = [option for option in options[1:] if option.probability >= stay.probability + _LEAST_GAIN]
         return [*sorted(better, key=lambda option: (-option.probability, option.walk)), stay]
@@ -156,17 +155,10 @@ def got_ride(
 
 def rider(trip: np.void, seconds: float) -> RideshareQuery:
     """The question of someone who was about to make a trip, with the same limit on each walk and the wait."""
-    start, from_lat, from_lon, to_lat, to_lon, *_ = trip.item()
-    return RideshareQuery(
-        time=start,
-        from_lat=from_lat,
-        from_lon=from_lon,
-        to_lat=to_lat,
-        to_lon=to_lon,
-        walk_start=seconds,
-        walk_end=seconds,
-        wait=seconds,
-    )
+    places = {name: float(trip[name]) for name in ("from_lat", "from_lon", "to_lat", "to_lon")}
+    limits = dict.fromkeys(("walk_start", "walk_end", "wait"), seconds)
+    numbers: dict[str, Any] = places | limits
+    return RideshareQuery(time=float(trip["start"]), **numbers)
 
 
 def expected_wait(probability: float, window: float) -> float:

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, field
 from itertools import repeat
+from typing import Any
 
 import numpy as np
 
@@ -42,6 +43,8 @@ class Fleet:
         self.names, self.vehicles, self.sweeps = Names(), np.zeros(0, VEHICLE), Sweeps()
         self.due = math.inf
         """No time-out comes before this clock."""
+        self.deadline = -math.inf
+        """The clock that a new time-out is set for."""
 
     def follow(self, batch: Positions) -> Findings:
         findings, names = Findings(), batch.vehicle.tolist()
@@ -100,9 +103,12 @@ class Fleet:
         timing_out = len(slots) and batch.clock[-1] >= self.due
         found = np.empty(len(slots) + (len(self.vehicles) if timing_out else 0), FOUND)
         verdicts = np.zeros(len(slots), np.int8)
-        columns = batch.time, batch.lat, batch.lon, batch.occupied, batch.clock
-        points = tuple(map(np.ascontiguousarray, columns))
-        count, self.due, refused = tracking.track(self.vehicles, self.due, slots, points, found, verdicts)  # type: ignore[arg-type]
+        points: Any = tuple(
+            map(np.ascontiguousarray, (batch.time, batch.lat, batch.lon, batch.occupied, batch.clock))
+        )
+        count, self.due, self.deadline, refused = tracking.track(
+            self.vehicles, self.due, self.deadline, slots, points, found, verdicts
+        )
         self._report(found, count, findings)
         if refused:
             rows = np.flatnonzero(verdicts)

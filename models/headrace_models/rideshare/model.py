@@ -179,6 +179,7 @@ class Rideshare(RegionModel):
             "names": fleet.names,
             "vehicles": fleet.vehicles,
             "sweeps": astuple(fleet.sweeps),
+            "deadline": fleet.deadline,
             "log": self.log.head(),
             "tests": [self._next_rider, self._tests],
         }
@@ -191,6 +192,7 @@ class Rideshare(RegionModel):
             parts["vehicles"],
             Sweeps(*parts["sweeps"]),
         )
+        fleet.deadline = parts["deadline"]
         fleet.due = float(fleet.under_way()["due"].min(initial=math.inf))
         self.log.restore(rows, parts["log"])
         self._calibration.restore(parts)

@@ -17,9 +17,9 @@ NEIGHBOURHOOD = 400.0
 """Recent demand is compared with the usual within these metres of a spot."""
 
 FITTING = np.dtype([(name, "f4") for name in ("east", "north", "sharp", "broad")])
-_MOST_BLOCKS = 8192
-_MOST_FITTING = 30_000
-_MOST_USUAL_BLOCKS = 500
+_MOST_BLOCKS = 3000
+_MOST_FITTING = 16_000
+_MOST_USUAL_BLOCKS = 300
 
 Box = tuple[np.uint8, np.uint8, np.uint8, np.uint8]
 Zone = tuple[Plane, float]

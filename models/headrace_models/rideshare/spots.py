@@ -13,7 +13,7 @@ WALKING_SPEED = 1.4
 CANDIDATE = np.dtype([("east", "f8"), ("north", "f8"), ("walk", "f8"), ("node", "i8")])
 SPOT = np.dtype(
     [
-        *CANDIDATE.descr,
+        *((name, "f8") for name in ("east", "north", "walk")),
         # The shares of the region's trips that leave from here and fit, by either weighting of time.
         ("sharp", "f8"),
         ("broad", "f8"),
@@ -109,7 +109,6 @@ def best_spots(
     """Staying put, then up to `count` of the most promising candidates, at least `radius` apart."""
     promise = _promise(fitting, candidates, reach, radius, deadline)
     spots, found = np.zeros(count + 1, SPOT), 1
-    spots[0]["node"] = NO_NODE
     while found <= count:
         top, most = -1, 0.0
         for number in range(len(candidates)):
@@ -118,8 +117,7 @@ def best_spots(
         if top < 0:
             break
         spot, chosen = spots[found], candidates[top]
-        spot["east"], spot["north"] = chosen["east"], chosen["north"]
-        spot["walk"], spot["node"] = chosen["walk"], chosen["node"]
+        spot["east"], spot["north"], spot["walk"] = chosen["east"], chosen["north"], chosen["walk"]
         found += 1
         for number in range(len(candidates)):
             other = candidates[number]

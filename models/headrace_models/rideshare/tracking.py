@@ -95,7 +95,12 @@ def _admit(vehicle: Any, time: float, occupied: bool) -> int:
 
 @inline
 def _follow(
-    vehicle: Any, slot: int, point: tuple[float, float, float, bool], clock: float, found: Records, count: int
+    vehicle: Any,
+    slot: int,
+    point: tuple[float, float, float, bool],
+    deadline: float,
+    found: Records,
+    count: int,
 ) -> int:
     time, lat, lon, occupied = point
     if vehicle["known"]:
@@ -112,8 +117,7 @@ def _follow(
             if elapsed > LONGEST_SILENCE if occupied else unseen:
                 vehicle["on_trip"] = False
             elif not occupied and driving:
-                # Whole minutes, so that `time_out` looks through the vehicles at most once a minute.
-                vehicle["due"] = (clock // MINUTE + 3) * MINUTE
+                vehicle["due"] = deadline
             elif not occupied:
                 count = _close(vehicle, slot, found, count)
         elif vehicle["on_trip"]:
@@ -134,14 +138,15 @@ def _follow(
 def track(
     vehicles: Records,
     due: float,
+    deadline: float,
     slots: Ints,
     points: tuple[Floats, Floats, Floats, Flags, Floats],
     found: Records,
     verdicts: NDArray[np.int8],
-) -> tuple[int, float, int]:
+) -> tuple[int, float, float, int]:
     """Follow the points (time, lat, lon, occupied, clock), but for those whose slot is negative.
 
-    Gives the count of trips found, the clock of the next time-out, and the count of points refused.
+    Gives the count of trips found, the clocks of the next time-out and the last, and the count refused.
     """
     times, lats, lons, occupied, clocks = points
     count = refused = 0
@@ -157,7 +162,10 @@ def track(
             refused += 1
             continue
         point = times[row], lats[row], lons[row], occupied[row]
-        count = _follow(vehicle, slot, point, clocks[row], found, count)
+        # Vehicles share a deadline, so that `time_out` looks through them at most once a minute.
+        if deadline < clocks[row] + 2 * MINUTE:
+            deadline = clocks[row] + 3 * MINUTE
+        count = _follow(vehicle, slot, point, deadline, found, count)
         if vehicle["on_trip"]:
             due = min(due, vehicle["due"])
-    return count, due, refused
+    return count, due, deadline, refused

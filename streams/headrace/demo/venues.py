@@ -43,11 +43,11 @@ NEIGHBOURS = (
     ("Market", "Florist", "Bakery"),
     ("Cinema", "Noodle Bar"),
 )
-VERDICTS = [
-    [" was a real letdown.", " is not worth the trip."],
-    [" was disappointing this time.", " has seen better days."],
-    [" is decent for the price.", " is fine if you are nearby."],
-    [" is very good, and the staff are friendly.", " is well worth a visit.", " keeps me coming back."],
-    [" is the best in town.", " is wonderful, even on a busy day.", " is worth crossing the river for."],
-]
-"""For each rating."""
+VERDICTS = (
+    "was a real letdown|is not worth the trip|put me off for good|was a waste of an evening|is best avoided",
+    "disappointed this time|has seen better days|is overpriced|did not live up to the talk|was forgettable",
+    "is decent for the price|is fine if you are nearby|does the job|is much as you would expect|will do",
+    "is very good|is well worth a visit|keeps me coming back|never lets me down|was a pleasant surprise",
+    "is the best in town|is a delight|is worth crossing the river for|made my week|deserves its fame",
+)
+"""Five for each rating."""

@@ -20,7 +20,8 @@ _RATED_SHARE, _REVIEWED_SHARE = 0.35, 0.15
 
 _NAMES = np.array([category.name for category in CATEGORIES], object)
 _BUSIEST = np.array([category.hour for category in CATEGORIES])
-_KNOWN_FOR = [category.known_for.split("|") for category in CATEGORIES]
+_KNOWN_FOR = np.array([category.known_for.split("|") for category in CATEGORIES], object)
+_VERDICTS = np.array([verdicts.split("|") for verdicts in VERDICTS], object)
 
 
 class Visits:
@@ -62,7 +63,9 @@ class Visits:
         category = self._category[venue]
         liking = 2 + 0.6 * self._taste[person, category] + self._quality[venue]
         rating = random.normal(liking, 0.5).round().clip(0, 4).astype(np.int64)
-        review = "The " + pick(random, _KNOWN_FOR, category) + pick(random, VERDICTS, rating)
+        subject = random.integers(_KNOWN_FOR.shape[1], size=len(time))
+        verdict = _VERDICTS[rating, (venue + subject) % _VERDICTS.shape[1]]
+        review = "The " + _KNOWN_FOR[category, subject] + " " + verdict + "."
         effort = random.random(len(time))
         return Checkins.of(
             time=time,

@@ -113,6 +113,7 @@ function lollipops(found, colourOf, colour) {
     xaxis: { type: "date", showgrid: false, visible },
     yaxis: { rangemode: "tozero", nticks: 4, visible },
     shapes: [...stems, ...spans],
+    annotations: [{ text: "No events", visible: !visible, xref: "paper", yref: "paper", showarrow: false }],
   };
   return { data: [heads], layout };
 }

@@ -123,7 +123,7 @@ function headline({ should_wait, spots: [best] }) {
   return html(
     ".item",
     html(`p.verdict.${tone}`, text),
-    html("p.soft", `At the best spot, the chance of a shared ride in time is ${percent(best.probability)}.`),
+    html("p.soft", `The best chance of a shared ride is ${percent(best.probability)}.`),
   );
 }
 

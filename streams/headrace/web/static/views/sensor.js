@@ -131,13 +131,14 @@ function fan({ time, value, step, values, low, high }, readings, marks, colour) 
     xaxis: { type: "date", showgrid: false, tickangle: 0 },
     shapes: [
       upright(local(now), { color: colour("soft", 0.6), width: 1, dash: "dot" }),
-      ...faults.map((one) => upright(local(one.time), { color: colour("bad"), width: 1.5 })),
+      ...faults.map((one) => upright(local(one.time), { color: colour("bad", 0.3), width: 6 })),
     ],
     annotations: faults.map((one) => ({
       x: local(one.time),
       y: 1,
       yref: "paper",
       xanchor: "right",
+      xshift: -4,
       yanchor: "top",
       text: one.kind,
       showarrow: false,

@@ -65,15 +65,17 @@ def _describe(learner: Record, walk: Record, lead: int, out: Array) -> float:
         walk.fast += entry.fast
         walk.week += profiles.week[week_bin(profiles, walk.lead)]
     near_change = issued(learner.near, series, 0).change[LEADS - 1]
+    # All start from zero at the fourth step, so one anchor's weights also suit the leads around it.
+    rise = (lead - LEADS) / (lead + 2 * LEADS)
     features = (
         walk.slow,
         walk.fast,
         walk.week,
-        below_usual(profiles, series, lead),
-        near_change,
+        below_usual(profiles, series, lead) - (1 - rise) * below_usual(profiles, series, LEADS),
+        near_change * rise,
         near_change * (lead - LEADS) / LEADS,
-        series.above_mean[1],
-        series.above_mean[2],
+        series.above_mean[1] * rise,
+        series.above_mean[2] * rise,
     )
     unit = series.scale * math.sqrt(lead)
     for index in range(_FEATURES):
@@ -138,9 +140,10 @@ def extend(learner: Record, leads: int, walk: Record, values: Floats, half_width
         before = LEADS << index
         share = (lead - before) / before
         unit = _describe(learner, walk, lead, walk.features)
-        addition = share * _addition(anchors[index], walk.features) * (anchors[index].gain > 0)
-        if index and anchors[index - 1].gain > 0:
-            addition += (1 - share) * _addition(anchors[index - 1], walk.features)
+        addition = 0.0
+        for anchor, weight in ((anchors[index], share), (anchors[max(index - 1, 0)], 1 - share)):
+            if anchor.gain > 0:
+                addition += weight * _addition(anchor, walk.features)
         change = near_change + clip(unit * addition, lead * series.reach)
         values[lead - 1] = series.level + snapped(series, change)
         widest = _half_width(learner.near, anchors[index], 2 * before)

@@ -167,3 +167,9 @@ def test_evaluation_scores_each_sensor_beside_the_last_value():
     assert state.model > state.baseline
     with pytest.raises(ValueError, match="No sensor"):
         evaluate(lambda: Sensors(SensorSettings()), readings(np.ones(100), START + np.arange(100)))
+
+
+def test_a_long_forecast_is_smooth_between_the_leads_that_are_learnt():
+    values = wave(1472, noise=0)[::2]
+    forecast = run(values[:720], times(720, 2 * STEP), horizon=16).bulk.columns["values"][-1]
+    assert forecast == pytest.approx(values[720:], abs=0.1)

@@ -6,7 +6,7 @@ import numpy as np
 
 from headrace_models.batches import Ints
 from headrace_models.hashtags.compiling import allocating, borrowing
-from headrace_models.hashtags.directory import slot_of
+from headrace_models.hashtags.directory import Directory, slot_of
 from headrace_models.hashtags.links import RECENT_SPAN, ROW_WIDTH, Links
 from headrace_models.hashtags.memory import EVERYONE, Memory
 from headrace_models.hashtags.posts import Post, Text
@@ -30,6 +30,8 @@ class Request(NamedTuple):
     now: float
     depth: int
     """How many of the strongest links of each term are followed."""
+    least_support: float
+    """There are no candidates unless the terms and the author give some tag this many votes."""
 
 
 class Clues(NamedTuple):
@@ -60,13 +62,16 @@ def new_clues(terms: int, body: int) -> Clues:
 
 
 @borrowing
-def find_clues(memory: Memory, text: Text, request: Request, clues: Clues) -> None:
-    body, tags = request.post.body, memory.tags.directory
+def _find_rows(memory: Memory, request: Request, clues: Clues) -> None:
     for i in range(len(clues.terms)):
         clues.terms[i] = slot_of(memory.by_term.directory, request.post.terms[i])
     clues.crowd[0] = slot_of(memory.by_topic.directory, EVERYONE)
     clues.crowd[1] = slot_of(memory.by_topic.directory, main_topic(request.mix))
     clues.author[0] = slot_of(memory.by_author.directory, request.user)
+
+
+@borrowing
+def _find_spelt(tags: Directory, text: Text, body: Ints, clues: Clues) -> None:
     one = two = three = EMPTY_HASH
     for last in range(len(body)):
         token = body[last]
@@ -103,12 +108,23 @@ def _vote(
 
 
 @borrowing
-def cast_votes(memory: Memory, request: Request, clues: Clues, shown: Ints, voted: Ints) -> int:
-    """Add up votes in `memory.marks`, but none for the hashes in `shown`. Returns the length of `voted`."""
-    votes = memory.marks
+def cast_votes(memory: Memory, text: Text, request: Request, clues: Clues, shown: Ints, voted: Ints) -> int:
+    """Find the clues and add up their votes in `memory.marks`, but none for the hashes in `shown`.
+
+    Returns how many tags it has listed in `voted`.
+    """
+    votes, leader = memory.marks, 0.0
+    _find_rows(memory, request, clues)
     count = _vote(memory.by_term, clues.terms, 1.0, _LEAST_VOTE, request, votes, voted)
-    count += _vote(memory.by_topic, clues.crowd, 1.0, _LEAST_VOTE, request, votes, voted[count:])
     count += _vote(memory.by_author, clues.author, 1.5, 0.2, request, votes, voted[count:])
+    for tag in voted[:count]:
+        leader = max(leader, votes[tag])
+    if leader < request.least_support:
+        for tag in voted[:count]:
+            votes[tag] = 0
+        return 0
+    count += _vote(memory.by_topic, clues.crowd, 1.0, _LEAST_VOTE, request, votes, voted[count:])
+    _find_spelt(memory.tags.directory, text, request.post.body, clues)
     for word in range(len(clues.spelt)):
         for more in range(_MOST_SPELT_WORDS):
             tag = voted[count] = clues.spelt[word, more]

@@ -28,6 +28,7 @@ _TABLE = {
     "own_recent": (0.05, 0.1, 0.3),
     "own_part": (0.03, 0.5, 0.2),  # The author's c / (u + 1).
     "own_fresh": (0.003, 0.6, 0.3),  # 1 / sqrt(1 + the tens of minutes since the author used it).
+    "trend_minutes": (0.03, 0.1, 0),
     "trend_hours": (0.1, 0.3, 0.2),
     "trend_day": (0.1, 0.9, 0.2),
     "trend_days": (0.1, 1.7, 0.1),
@@ -35,7 +36,6 @@ _TABLE = {
     "uses": (1, 1.8, 0),
     "authors": (1, 1.3, 0.3),
     "spread": (0.03, 1.0, 0.2),  # (authors / uses)^2, which is low for a personal tag.
-    "fresh": (0.01, 0.7, 0),  # 1 / sqrt(1 + the minutes since anyone used it).
     "age": (1, 1.8, 0),  # The root of the hours since its first use.
     "weekday": (0.01, 1.4, 0),  # The share of its uses on this day of the week.
     "spelt_word": (0.1, 0, 1.0),
@@ -101,12 +101,13 @@ def _add_own_tags(memory: Memory, row: int, now: float, features: Records) -> No
 @borrowing
 def _add_usage(usage: Any, now: float, own: Any) -> None:
     elapsed, uses = now - usage.last, usage.uses + 1
-    own.trend_hours = usage.trends[0] * fading(elapsed, TREND_SPANS[0])
-    own.trend_day = usage.trends[1] * fading(elapsed, TREND_SPANS[1])
-    own.trend_days = usage.trends[2] * fading(elapsed, TREND_SPANS[2])
+    own.trend_minutes = usage.trends[0] * fading(elapsed, TREND_SPANS[0])
+    own.trend_hours = usage.trends[1] * fading(elapsed, TREND_SPANS[1])
+    own.trend_day = usage.trends[2] * fading(elapsed, TREND_SPANS[2])
+    own.trend_days = usage.trends[3] * fading(elapsed, TREND_SPANS[3])
     own.newcomers = usage.newcomers * fading(elapsed, NEWCOMER_SPAN)
     own.uses, own.authors, own.spread = usage.uses, usage.authors, (usage.authors / uses) ** 2
-    own.fresh, own.age = 1 / math.sqrt(1 + elapsed / MINUTE), math.sqrt((now - usage.first) / HOUR)
+    own.age = math.sqrt((now - usage.first) / HOUR)
     own.weekday = (usage.weekdays[weekday(now)] + 1 / 7) / uses
     own.term_overlap /= uses
     own.own_part = min(own.own_part / uses, 10)

@@ -11,7 +11,6 @@ from headrace_models.hashtags import authors, confidence, topics
 from headrace_models.hashtags.candidates import (
     Request,
     cast_votes,
-    find_clues,
     main_topic,
     most_voted,
     new_ballot,
@@ -50,6 +49,8 @@ class Arrivals(NamedTuple):
 
 class Options(NamedTuple):
     confidence: float
+    least_support: float
+    """The votes that an untagged tweet's words and author must give a tag. A trend alone is no ground."""
     span: float
     """The seconds in which counts fall to 1 / e."""
     topic_span: float
@@ -71,9 +72,10 @@ class Suggested(NamedTuple):
 def _candidates(memory: Memory, text: Text, request: Request, shown: Ints, most: int) -> tuple[Ints, Singles]:
     """The tags to rank, leaving out the hashes in `shown`, and their features."""
     clues = new_clues(len(request.post.terms), len(request.post.body))
-    find_clues(memory, text, request, clues)
     ballot = new_ballot(clues)
-    voted = ballot[: cast_votes(memory, request, clues, shown, ballot)]
+    voted = ballot[: cast_votes(memory, text, request, clues, shown, ballot)]
+    if not len(voted):
+        return voted, np.zeros((0, WIDTH), np.float32)
     chosen, votes = most_voted(memory.marks, voted, memory.tags.directory.keys, most)
     values, held = np.zeros(len(chosen) * WIDTH, np.float32), np.zeros(TRIGRAM_CELLS, np.bool_)
     weigh(memory, text, request, clues, chosen, votes, held, values.view(FEATURES))
@@ -97,7 +99,7 @@ def suggest(
     post = read(text, len(text.starts) - 2)
     words = topics.known_words(memory.topics.directory, text.hashes, post.words)
     mix, _ = topics.assign(memory.topics, words, memory.progress[0].gain)
-    request = Request(post, user, mix, now, ROW_WIDTH)
+    request = Request(post, user, mix, now, ROW_WIDTH, 0.0)
     chosen, features = _candidates(memory, text, request, shown, max(count, _QUERY_CANDIDATES))
     scores = ranking.score(ranker, features)
     order = ranking.best(scores, count)
@@ -120,6 +122,14 @@ def _pass_time(memory: Memory, time: float, options: Options) -> None:
         progress.gain = 1
 
 
+@borrowing
+def _limit_step(before: Singles, after: Singles, most: float) -> None:
+    """After a run of easy tweets, one surprise would otherwise move the weights by thirty times the rate."""
+    for unit in range(len(after)):
+        for i in range(after.shape[1]):
+            after[unit, i] = min(max(after[unit, i], before[unit, i] - most), before[unit, i] + most)
+
+
 @allocating
 def _teach(
     ranker: Ranker,
@@ -131,7 +141,9 @@ def _teach(
     weight: float,
 ) -> None:
     """Train the ranker on a tweet with `tags` tags, and judge it by the scores that it gave before."""
-    scores = ranking.train(ranker, features, right, _RATE * weight)
+    before, rate = ranker.weights.copy(), _RATE * weight
+    scores = ranking.train(ranker, features, right, rate)
+    _limit_step(before, ranker.weights, rate)
     order, kept = ranking.best(scores, min(len(scores), 5)), 1 - 1 / _QUALITY_MEMORY
     confidence.calibrate(calibration, scores, order, right, weight)
     progress.tested = progress.tested * kept + 1
@@ -154,7 +166,7 @@ def _used(chosen: Ints, keys: Ints, hashes: Ints, tag_tokens: Ints) -> Flags:
 @allocating
 def _learn_tags(memory: Memory, text: Text, request: Request, tweet: int, share: float, span: float) -> float:
     """Count a tweet's tags, for others `share` times their author's influence. Returns that influence."""
-    post, user, mix, now, _ = request
+    post, user, mix, now = request.post, request.user, request.mix, request.now
     tags, gain = memory.tags, memory.progress[0].gain
     slots, tag_terms = np.empty(len(post.tags), np.int64), np.zeros(len(post.tags), np.int64)
     for i in range(len(slots)):
@@ -179,6 +191,8 @@ def _learn_tags(memory: Memory, text: Text, request: Request, tweet: int, share:
         use = Use(slots, weights, tags.born, tags.shared[0], now, span)
         link(memory.by_term, post.terms, use)
         link(memory.by_term, tag_terms, use)
+        for i in range(len(weights)):
+            weights[i] *= weights[i]  # As for trends.
         link(memory.by_topic, np.array([EVERYONE, main_topic(mix)]), use)
     return influence
 
@@ -204,13 +218,16 @@ def learn(
         else:
             words = topics.known_words(vocabulary.directory, text.hashes, post.words)
         mix, sums = topics.assign(vocabulary, words, progress.gain)
-        request = Request(post, user, mix, progress.now, ROW_WIDTH if post.has_tags else _QUICK_DEPTH)
+        depth, support = (ROW_WIDTH, 0.0) if post.has_tags else (_QUICK_DEPTH, options.least_support)
+        request = Request(post, user, mix, progress.now, depth, support)
 
         if len(post.tags) and share == 1:
             chosen, features = _candidates(memory, text, request, nothing, options.training_candidates)
             right = _used(chosen, tags.directory.keys, text.hashes, post.tags)
             influence = _learn_tags(memory, text, request, arrivals.ids[row], share, options.span)
-            _teach(ranker, calibration, progress, features, right, len(post.tags), min(1.0, 8 * influence))
+            _teach(
+                ranker, calibration, progress, features, right, len(post.tags), min(1.0, 2 * influence) ** 2
+            )
         elif len(post.tags):
             _learn_tags(memory, text, request, arrivals.ids[row], share, options.span)
         elif not post.has_tags and options.confidence < 1:

@@ -17,7 +17,7 @@ class HashtagSettings(Settings, frozen=True, kw_only=True):
     topics: Annotated[int, Meta(ge=2, le=256, description="The number of topics")] = 50
     topic_memory: Annotated[
         int, Meta(ge=100, le=10**9, description="Tweets after which the topics' counts have halved")
-    ] = 30_000
+    ] = 10_000
     half_life: Annotated[Duration, Meta(description="The time after which all counts have halved")] = 90 * DAY
     max_words: Annotated[Capacity, Meta(description="Words kept; those least used make room")] = 65_536
     max_tags: Annotated[Capacity, Meta(description="Tags kept; those least used make room")] = 32_768

@@ -27,6 +27,7 @@ from headrace_models.text import HASHTAG, SeenIds, hash_names, tokenise
 
 _CHUNK = 512  # So that a chunk's tokens stay in the processor's cache.
 _HIDDEN_UNITS = 16
+_SUPPORT = 1.5
 _TOPIC_WORDS, _TOPIC_TAGS = 10, 5
 
 
@@ -44,7 +45,10 @@ class HashtagModel(RegionModel):
 
     def __init__(self, settings: HashtagSettings) -> None:
         self._options = learning.Options(
-            float(settings.confidence), settings.half_life / math.log(2), settings.topic_memory / math.log(2)
+            float(settings.confidence),
+            _SUPPORT * settings.confidence,
+            settings.half_life / math.log(2),
+            settings.topic_memory / math.log(2),
         )
         self._memory = new_memory(settings)
         self._ranker = new_ranker(PRIOR_WEIGHTS.tolist(), _HIDDEN_UNITS)

@@ -10,12 +10,12 @@ from headrace_models.hashtags.compiling import borrowing
 from headrace_models.hashtags.directory import Directory, Records, claim, new_directory
 from headrace_models.hashtags.posts import LONGEST_TAG, Text, copy_spelling
 from headrace_models.jit import inline
-from headrace_models.messages import DAY, HOUR
+from headrace_models.messages import DAY, HOUR, MINUTE
 from headrace_models.ranking import Singles
 from headrace_models.text import slots
 from headrace_models.text.tokens import Points
 
-TREND_SPANS = (2 * HOUR, DAY, 10 * DAY)
+TREND_SPANS = (15 * MINUTE, 2 * HOUR, DAY, 10 * DAY)
 NEWCOMER_SPAN = 2 * DAY
 _NEVER = np.iinfo(np.int64).max
 _USAGE = np.dtype(
@@ -91,6 +91,7 @@ def claim_tag(tags: Tags, text: Text, token: int, tweet: int, now: float) -> int
 
 @borrowing
 def count_use(usage: Records, slot: int, weight: float, new_author: bool, now: float, span: float) -> None:
+    """Trends take the square of the weight, so that they count little more than distinct authors."""
     tag = usage[slot]
     elapsed, tag.last = now - tag.last, now
     kept = fading(elapsed, span)
@@ -99,7 +100,7 @@ def count_use(usage: Records, slot: int, weight: float, new_author: bool, now: f
     for day in range(7):
         tag.weekdays[day] = max(tag.weekdays[day] * kept, 1e-9) + weight * (day == weekday(now))
     for scale in range(len(TREND_SPANS)):
-        tag.trends[scale] = tag.trends[scale] * fading(elapsed, TREND_SPANS[scale]) + weight
+        tag.trends[scale] = tag.trends[scale] * fading(elapsed, TREND_SPANS[scale]) + weight**2
 
 
 @borrowing

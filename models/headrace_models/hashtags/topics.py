@@ -3,6 +3,7 @@
 Counts never shrink. New ones are multiplied by a `gain` that keeps growing, which comes to the same.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from headrace_models.jit import kernel, reduction
 from headrace_models.ranking import Singles
 from headrace_models.text.tokens import Points
 
+_ALPHA = 1.0
 BETA = 0.05
 LEAST_VOCABULARY = 100
 _LANES = 32  # Rows are padded to a multiple, so that vector loops have no remainder.
@@ -71,10 +73,10 @@ def known_words(directory: Directory, hashes: Ints, words: Ints) -> Ints:
 def assign(topics: Topics, words: Ints, gain: float) -> tuple[Singles, Singles]:
     """The text's topics, which are the mean over its biterms, and the sum over each word's biterms.
 
-        P(k | w1, w2) ~ (n_k + alpha) (n_w1k + beta) (n_w2k + beta) / ((2 n_k + W beta) (2 n_k + 1 + W beta))
+        P(k | w1, w2) ~ (m_k + alpha) (n_w1k + beta) (n_w2k + beta) / ((2 n_k + W beta) (2 n_k + 1 + W beta))
 
-    alpha is 1 plus the mean of n_k, which keeps one topic from swallowing the rest. The smallest topic has
-    twice the beta in the numerator: it draws new subjects, and parts topics that start out alike.
+    m_k = n_k / (1 + n_k / (1 + mean n)) levels off, which keeps one topic from swallowing the rest. The
+    smallest topic has twice the beta in the numerator: it draws new subjects, and parts alike ones.
     """
     shared, counts, count = topics.shared, topics.counts, len(words)
     width, fade = counts.shape[1], 1 / gain
@@ -82,26 +84,26 @@ def assign(topics: Topics, words: Ints, gain: float) -> tuple[Singles, Singles]:
     for k in range(len(shared)):
         total += shared[k].size
         smallest = k if shared[k].size < shared[smallest].size else smallest
-    alpha = 1 + total * fade / 2 / len(shared)
+    mean = 1 + total * fade / 2 / len(shared)
     smoothing = max(topics.directory.cursor[0].used, LEAST_VOCABULARY) * BETA
-    prior, mix = np.zeros(width, np.float32), np.zeros(width, np.float32)
+    factor, mix = np.zeros(width, np.float32), np.zeros(width, np.float32)
     for k in range(len(shared)):
         size = shared[k].size * fade
-        prior[k] = (size / 2 + alpha) / (
-            (size + smoothing) * (size + 1 + smoothing) if count > 1 else size + smoothing
-        )
+        prior = (size * mean / (2 * mean + size) + _ALPHA) / (size + smoothing)
+        # Each word of a biterm carries half of the factor that is the topic's alone.
+        factor[k] = math.sqrt(prior / (size + 1 + smoothing)) if count > 1 else prior
     likely, sums = np.empty((count, width), np.float32), np.zeros((count, width), np.float32)
     for i in range(count):
         word = words[i]
         for k in range(width):
-            likely[i, k] = counts[word, k] * np.float32(fade) + np.float32(BETA)
-        likely[i, smallest] += BETA
+            likely[i, k] = (counts[word, k] * np.float32(fade) + np.float32(BETA)) * factor[k]
+        likely[i, smallest] += BETA * factor[smallest]
     inverse = np.empty(count, np.float32)
     for i in range(count):
         for j in range(i):
             norm = np.float32(0)
             for k in range(width):
-                norm += prior[k] * likely[i, k] * likely[j, k]
+                norm += likely[i, k] * likely[j, k]
             inverse[j] = np.float32(1) / norm
         for j in range(i):
             scale = inverse[j]
@@ -111,8 +113,8 @@ def assign(topics: Topics, words: Ints, gain: float) -> tuple[Singles, Singles]:
                 sums[j, k] += scale * likely[i, k]
     for i in range(count):
         for k in range(width):
-            sums[i, k] *= prior[k] * likely[i, k]
-            mix[k] += sums[i, k] if count > 1 else prior[k] * likely[i, k]
+            sums[i, k] *= likely[i, k]
+            mix[k] += sums[i, k] if count > 1 else likely[i, k]
     mass = np.float32(1e-30)
     for k in range(width):
         mass += mix[k]
@@ -157,7 +159,10 @@ def shrink(counts: Singles, gain: float) -> None:
 
 @kernel
 def leaders(counts: Singles, spellings: Points, count: int) -> Ints:
-    """For each topic, the `count` rows with a spelling and the highest counts, padded with -1."""
+    """For each topic, the `count` rows with a spelling and the highest counts, padded with -1.
+
+    Those with under a twentieth of the highest count are left out.
+    """
     width = counts.shape[1]
     rows, values = np.full((width, count), -1), np.zeros((count, width), np.float32)
     for row in range(len(counts)):
@@ -169,4 +174,8 @@ def leaders(counts: Singles, spellings: Points, count: int) -> Ints:
                 place -= 1
             if place < count:
                 rows[k, place], values[place, k] = row, counts[row, k]
+    for k in range(width):
+        for place in range(count):
+            if 20 * values[place, k] < values[0, k]:
+                rows[k, place] = -1
     return rows

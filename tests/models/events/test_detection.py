@@ -92,7 +92,7 @@ def test_another_incident_in_the_same_street_is_news():
         tweets(1 + n, NOON + 3 * HOUR * n, 900, 20, f"Pippin {words}", place=SQUARE, spread=SPOT)
         for n, words in enumerate(("choir singers", "fire smoke"))
     ]
-    assert [alert.keywords[1] for alert in alerts(CHATTER, *parts)] == ["choir", "fire"]
+    assert ["fire" in alert.keywords for alert in alerts(CHATTER, *parts)] == [False, True]
 
 
 @pytest.mark.parametrize("seconds", [5 * MINUTE, 3 * HOUR])

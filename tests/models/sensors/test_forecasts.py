@@ -27,7 +27,7 @@ UNFORESEEABLE = {
 
 @pytest.mark.parametrize("horizon", [4, 30])
 def test_a_daily_wave_is_foreseen_with_honest_intervals(horizon):
-    values = wave(6000)
+    values = wave(12_000)
     error, coverage = error_and_coverage(values, run(values, horizon=horizon), start=3000)
     assert error < (0.35 if horizon == 4 else 0.1)
     assert 0.87 < coverage < 0.93

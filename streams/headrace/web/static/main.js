@@ -5,7 +5,7 @@ import { describe, link, place } from "./catalogue.js";
 import { fill, html } from "./dom.js";
 import { when } from "./format.js";
 import { options } from "./parts.js";
-import { health, record } from "./status.js";
+import { caveat, health, record } from "./status.js";
 
 const STATUS_MS = 1000;
 const SITE_MS = 5000;
@@ -22,7 +22,7 @@ function drawFrame() {
   fill(byId("connection"), outage ? "Reconnecting" : status ? "Live" : "Connecting");
   byId("connection").className = `state ${outage ? "bad" : status ? "good" : "muted"}`;
   document.body.classList.toggle("offline", Boolean(outage));
-  const trouble = outage ?? [...(shown?.troubles.values() ?? [])][0];
+  const trouble = outage ?? (shown && viewTrouble());
   fill(byId("banner"), trouble);
   byId("banner").hidden = !trouble;
   if (!shown) return;
@@ -38,6 +38,11 @@ function drawFrame() {
   if (document.activeElement !== byId("region")) byId("region").value = shown.region;
   byId("regions").hidden = !site.regional.includes(shown.name) || regions.join() === "default";
   byId("simulated").hidden = !site.simulated;
+}
+
+function viewTrouble() {
+  const pipeline = status?.pipelines.find((one) => one.pipeline === shown.name);
+  return (pipeline && caveat(pipeline, site.simulated)) || [...shown.troubles.values()][0];
 }
 
 function navigationLink(name) {
@@ -59,7 +64,7 @@ function contextFor({ name, region, troubles, closing: { signal } }) {
       troubles.delete(work);
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
-      troubles.set(work, explain(name, error));
+      troubles.set(work, `This view is not up to date: ${error.message}.`);
     }
     drawFrame();
   };
@@ -75,11 +80,6 @@ function contextFor({ name, region, troubles, closing: { signal } }) {
     follow: (selection, count, show, until = signal) => follow(name, selection, count, show, until),
     remember: (parameters) => signal.aborted || history.replaceState(null, "", link(name, parameters)),
   };
-}
-
-function explain(name, refusal) {
-  if (refusal.status !== 503) return `This view is not up to date: ${refusal.message}.`;
-  return `${describe(name).title} is starting or changing hands. A first start compiles the model, which takes a minute or two.`;
 }
 
 function showView() {

@@ -1,5 +1,7 @@
 // What follows from the deployment's status.
 
+import { plural } from "./format.js";
+
 const SAMPLES = 90;
 const SMOOTHED_OVER = 6;
 const WORST_FIRST = ["stopped", "unowned", "retrying", "starting", "restoring"];
@@ -25,4 +27,15 @@ export function health(pipeline) {
   if (worst) return { state: worst, tone: ["stopped", "unowned"].includes(worst) ? "bad" : "warn" };
   if (pipeline.lag > Math.max(BEHIND, pipeline.rate)) return { state: "catching up", tone: "warn" };
   return { state: "running", tone: "good" };
+}
+
+/** Why a pipeline's view may be empty or out of date, if there is a reason. */
+export function caveat(pipeline, simulated) {
+  const { state } = health(pipeline);
+  const note = pipeline.jobs.find((job) => job.state === state)?.note ?? "";
+  if (state === "starting")
+    return "This pipeline is starting. A first start compiles the models, which takes a few minutes.";
+  if (state === "catching up") return `This pipeline is ${plural(pipeline.lag, "event")} behind.`;
+  if (state !== "running") return `A job of this pipeline is ${state}. ${note}`;
+  return simulated && !pipeline.read && "The city sends its history as soon as all models have started.";
 }

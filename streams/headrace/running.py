@@ -17,10 +17,11 @@ from headrace.publishing import publish
 from headrace.queries import answer_line, error_line, parse_query, query_id
 from headrace.settings import Config
 from headrace_models.batches import DEFAULT_REGION, EVERY_REGION, Batch, RegionalBatch
-from headrace_models.messages import Outcome, Query, QueryError
+from headrace_models.messages import DAY, Outcome, Query, QueryError
 from headrace_models.model import Model
 
 _SLICE_SECONDS = 0.1
+_LONG_QUIET = 3650 * DAY
 _MAX_PIECE = 20_000
 _MAX_REBUILDS = 40  # Two for each event that makes the model raise.
 
@@ -97,9 +98,12 @@ class Step:
 
 
 def run(
-    pipeline: Pipeline, config: Config, model: Model, batch: Batch, queries: list[Query]
+    pipeline: Pipeline, config: Config, model: Model, batch: Batch, queries: list[Query], finish: bool = False
 ) -> Iterator[Step]:
-    """Feed a new model the events, which are in time order. Each query sees those before its time."""
+    """Feed a new model the events, which are in time order. Each query sees those before its time.
+
+    With `finish`, time then passes as on a stream that has fallen quiet.
+    """
     emit_from = config.emit_from()
     learner = _Learner(model, lambda: new_model(pipeline, config), batch)
     asked = sorted(((math.inf if query.time is None else query.time, n) for n, query in enumerate(queries)))
@@ -111,6 +115,9 @@ def run(
                 step.lines += publish(outcome, pipeline.key, emit_from)[1]
                 step.rejected += [(start + row, reason) for row, reason in outcome.rejected]
             yield step
+        if finish and (query is None or query.time is None):
+            finish, outcome = False, learner.model.advance(batch.clock[-1] + _LONG_QUIET)
+            yield Step(stop, publish(outcome, pipeline.key, emit_from)[1])
         if query is not None:
             try:
                 yield Step(stop, [answer_line(learner.model, query)])

@@ -216,3 +216,13 @@ def test_a_closed_pipe_ends_the_run_quietly():
         assert json.loads(process.stdout.readline())["total"] == 1
         process.stdout.close()
         assert (process.stderr.read(), process.wait()) == (b"", 0)
+
+
+def test_finish_gives_what_waits_for_time_to_pass(tmp_path):
+    file = tmp_path / "venues.csv"
+    file.write_text(f"time,category,lat,lon\n{T},Bar,48,2\n{T},Crash,48.0001,2\n")
+    command = [sys.executable, "-m", "headrace", "run", "colocation", file]
+    stopped = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert (stopped.stdout, "--finish" in stopped.stderr) == ("", True)
+    finished = subprocess.run([*command, "--finish"], capture_output=True, check=True)
+    assert json.loads(finished.stdout)["categories"] == ["Bar", "Crash"]

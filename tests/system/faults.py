@@ -39,7 +39,7 @@ class Harness:
     def __init__(self, system, servers, names, seed, minutes=10):
         """Each feeding sends `minutes` of the simulated city."""
         self.system, self.servers, self.names, self.span = system, servers, names, minutes * 60
-        self.random, self.city, self.now = random.Random(seed), City(0.2, seed), START
+        self.random, self.city, self.now = random.Random(seed), City(0.5, seed), START
         self.streams = {pipelines.load(name).streams[0] for name in names}
         self.done, self.seconds = Counter(), defaultdict(list)
         self.saved_redis = None

@@ -20,6 +20,9 @@ def run(
     pipeline: PipelineName,
     file: EventsFile,
     queries: Annotated[Path | None, Option(help="A file of queries to ask, each at its time.")] = None,
+    finish: Annotated[
+        bool, Option("--finish", help="Also give the results that wait for time to pass.")
+    ] = False,
     stream: Stream = None,
     assignments: Assignments = None,
     columns: Columns = None,
@@ -42,13 +45,22 @@ def run(
         bad_queries = reports.Rejections(queries, all_rejections)
         bad_queries.add((query.line, f"invalid: {query.problem}") for query in refused)
         bad_queries.summarise()
+    silent = True
     with reports.json_lines() as write, reports.progress(len(events.batch)) as show:
         write([query.error_line for query in refused])
-        for step in running.run(chosen, loaded, model, events.batch, asked):
+        for step in running.run(chosen, loaded, model, events.batch, asked, finish):
             write(step.lines)
+            silent = silent and not step.lines
             rejections.add((events.source.item(row), reason) for row, reason in step.rejected)
             show(step.done)
     rejections.summarise()
+    if silent and not finish:
+        waiting = (
+            "Those that wait for time to pass come with --finish, and answers"
+            if chosen.results
+            else "Answers come"
+        )
+        reports.note(f"No results. {waiting} with --queries.")
 
 
 def evaluate(

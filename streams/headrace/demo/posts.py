@@ -35,8 +35,8 @@ class Posts:
         count = len(time)
         author = random.integers(len(self._people), size=count)
         topic = self._interests[author, random.integers(_INTERESTS, size=count)]
-        overheard = "Heard on " + random.choice(_STREET_NAMES, count) + ": "
-        text = np.where(random.random(count) < 0.2, overheard, _any(random, talk.OPENINGS, count))
+        located = "On " + random.choice(_STREET_NAMES, count) + ": "
+        text = np.where(random.random(count) < 0.2, located, _any(random, talk.OPENINGS, count))
         text += pick(random, _SUBJECTS, topic) + " "
         text += pick(random, _REMARKS, topic) + _any(random, talk.ENDINGS, count)
         text += np.where(random.random(count) < _TAGGED_SHARE, " #" + pick(random, _TAGS, topic), "")

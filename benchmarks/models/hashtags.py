@@ -103,7 +103,7 @@ def coherence(tweets):
 
     feed(model, tweets)
     found = {"one pass": [topic.words for topic in model.current().values()]}
-    found |= {f"bitermplus, {sweeps} sweeps": bitermplus(texts, sweeps)[0] for sweeps in (1, 20, 100)}
+    found |= {f"bitermplus, {sweeps} sweeps": bitermplus(texts, sweeps)[0] for sweeps in (1, 20)}
     for name, topics in found.items():
         mean = np.mean([npmi(*pair) for words in topics for pair in combinations(words, 2)])
         distinct = len(set().union(*topics)) / sum(map(len, topics))

@@ -33,11 +33,12 @@ def split_tags(text: str) -> tuple[str, list[str]]:
 
 def evaluate(make_model: Callable[[], HashtagModel], tweets: Tweets) -> list[Measure]:
     """Judge the later half of the tagged tweets. Reposts and repeated texts would give the answer away."""
-    tagged: dict[str, tuple[int, list[str]]] = {}
+    tagged: dict[str, tuple[int, str, list[str]]] = {}
     for row in np.flatnonzero(~tweets.repost & ~tweets.deleted).tolist():
         bare, tags = split_tags(tweets.text[row])
-        if tags:
-            tagged.setdefault(bare, (row, tags))
+        if tags and not bare.startswith("RT "):
+            without_links = " ".join(word for word in bare.split() if "://" not in word)
+            tagged.setdefault(without_links, (row, bare, tags))
     later = range(len(tagged) // 2, len(tagged))
     if len(later) < _LEAST_QUERIES:
         raise ValueError(
@@ -49,7 +50,7 @@ def evaluate(make_model: Callable[[], HashtagModel], tweets: Tweets) -> list[Mea
     own: dict[str | None, dict[str, None]] = defaultdict(dict)
     history: list[list[str]] = []
     suggested, naive, truth, new = [], [], [], []
-    for number, (bare, (row, tags)) in enumerate(tagged.items()):
+    for number, (row, bare, tags) in enumerate(tagged.values()):
         user = tweets.user[row]
         if number in asked:
             model.learn(tweets[learnt:row])

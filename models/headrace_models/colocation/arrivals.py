@@ -9,10 +9,9 @@ from numpy.typing import NDArray
 
 from headrace_models.batches import Floats, Ints
 from headrace_models.colocation.cliques import ADD, REMOVE, Mine, change_instance
-from headrace_models.colocation.compiling import borrowing
 from headrace_models.colocation.expiry import NEVER, Ledger, enqueue, forget_suspended, suspend_until
 from headrace_models.colocation.grid import NO_SITE, crowding, find_site
-from headrace_models.jit import kernel
+from headrace_models.jit import borrowing_inline, kernel
 
 UNKNOWN = -1
 """A category that has no slot."""
@@ -94,7 +93,7 @@ def absorb(ledger: Ledger, mine: Mine, rules: Rules, arrivals: Arrivals, start: 
     return len(arrivals.slots), Stop.NONE.value, 0
 
 
-@borrowing
+@borrowing_inline
 def _pass_time(ledger: Ledger, rules: Rules, time: float) -> None:
     status = ledger.status[0]
     status.newest = max(status.newest, time)
@@ -102,7 +101,7 @@ def _pass_time(ledger: Ledger, rules: Rules, time: float) -> None:
     forget_suspended(ledger)
 
 
-@borrowing
+@borrowing_inline
 def _limit(mine: Mine, rules: Rules, new: Any) -> int:
     census = mine.census[0]
     if census.instances >= rules.instances:

@@ -13,7 +13,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from headrace_models.batches import Floats, Ints
-from headrace_models.colocation.compiling import borrowing, inner
 from headrace_models.colocation.counts import Scale, Table, flush, tally, with_category
 from headrace_models.colocation.grid import NO_SITE, Grid, drop_site, find_site, new_site
 from headrace_models.colocation.neighbourhood import (
@@ -26,6 +25,7 @@ from headrace_models.colocation.neighbourhood import (
     neighbourhood,
     next_member,
 )
+from headrace_models.jit import borrowing_inline, inner
 
 ADD, REMOVE = FIRST + 1, FIRST - 1
 CENSUS = np.dtype([("instances", np.int64), ("categories", np.int64)])
@@ -96,7 +96,7 @@ def change_instance(mine: Mine, instance: Any, sign: int) -> int:
     return lacking
 
 
-@borrowing
+@borrowing_inline
 def _count_all(
     around: Neighbourhood, search: Search, table: Table, floor: Scale, alone: bool, sign: int
 ) -> None:
@@ -114,7 +114,7 @@ def _count_all(
     flush(table, floor)
 
 
-@borrowing
+@borrowing_inline
 def _has_stand_in(around: Neighbourhood, member: int) -> bool:
     """A short cut: the centre adds nothing if one rival is near all that it shares with the member."""
     near, rival, end = around.near, CENTRE, around.starts[1]
@@ -133,7 +133,7 @@ def _has_stand_in(around: Neighbourhood, member: int) -> bool:
     return False
 
 
-@borrowing
+@borrowing_inline
 def _count_patterns(
     around: Neighbourhood, search: Search, table: Table, floor: Scale, member: int, change: int
 ) -> None:
@@ -174,7 +174,7 @@ def _count_patterns(
         depth += 1
 
 
-@borrowing
+@borrowing_inline
 def _find_extensions(around: Neighbourhood, search: Search, member: int, depth: int, rivals_end: int) -> None:
     """Set the path's `extensions`, and leave in `wanted` those that no rival offers the member."""
     extensions, wanted, starts, own = search.extensions, search.wanted, around.starts, around.group[member]
@@ -193,7 +193,7 @@ def _find_extensions(around: Neighbourhood, search: Search, member: int, depth: 
         _drop_reached(around, search, member, depth, CENTRE + 1, rivals_end)
 
 
-@borrowing
+@borrowing_inline
 def _drop_reached(
     around: Neighbourhood, search: Search, member: int, depth: int, start: int, end: int
 ) -> None:

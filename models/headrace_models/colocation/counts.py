@@ -10,8 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from headrace_models.batches import Flags, Floats, Ints
-from headrace_models.colocation.compiling import borrowing
-from headrace_models.jit import kernel
+from headrace_models.jit import borrowing_inline, kernel
 
 ABSENT = -1.0
 """The score of a pattern without a clique, which is below every threshold."""
@@ -53,13 +52,13 @@ def new_table(capacity: int, max_size: int) -> Table:
     return Table(rows["key"], rows["counts"], rows["watched"], watchlist, queue, usage, key_bits(max_size))
 
 
-@borrowing
+@borrowing_inline
 def category_at(key: int, position: int, bits: int) -> int:
     """-1 past the pattern's last category."""
     return ((key >> (position * bits)) & ((1 << bits) - 1)) - 1
 
 
-@borrowing
+@borrowing_inline
 def with_category(table: Table, key: int, category: int) -> int:
     shift, bits = 0, table.bits
     for position in range(table.counts.shape[1] - 1):
@@ -69,7 +68,7 @@ def with_category(table: Table, key: int, category: int) -> int:
     return lower | ((category + 1) << shift) | ((key ^ lower) << bits)
 
 
-@borrowing
+@borrowing_inline
 def _home(keys: Ints, key: int) -> int:
     """Rows are in order of hash, so copying them to a table of another size is sequential."""
     mixed = key * 0x2545F4914F6CDD1D
@@ -77,7 +76,7 @@ def _home(keys: Ints, key: int) -> int:
     return (((mixed >> 32) & 0x7FFFFFFF) * len(keys)) >> 31
 
 
-@borrowing
+@borrowing_inline
 def _row(keys: Ints, key: int) -> int:
     """The key's row, or the empty one where it belongs."""
     row = _home(keys, key)
@@ -86,7 +85,7 @@ def _row(keys: Ints, key: int) -> int:
     return row
 
 
-@borrowing
+@borrowing_inline
 def _score(table: Table, scale: Scale, row: int) -> float:
     """With q(c) of the n(c) instances of category c taking part, each of utility v(c):
 
@@ -106,7 +105,7 @@ def _score(table: Table, scale: Scale, row: int) -> float:
     return share
 
 
-@borrowing
+@borrowing_inline
 def tally(table: Table, floor: Scale, key: int, position: int, change: int, watch: bool) -> None:
     """Queue a change of one count. With `watch`, the pattern is then held against the `floor`."""
     usage = table.usage[0]
@@ -117,7 +116,7 @@ def tally(table: Table, floor: Scale, key: int, position: int, change: int, watc
         flush(table, floor)
 
 
-@borrowing
+@borrowing_inline
 def flush(table: Table, floor: Scale) -> None:
     """Apply the queued changes. Their rows are fetched first, so that the cache misses overlap."""
     usage, queue = table.usage[0], table.queue

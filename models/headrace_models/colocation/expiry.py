@@ -13,8 +13,7 @@ from numpy.typing import NDArray
 
 from headrace_models.batches import Flags, Ints
 from headrace_models.colocation.cliques import ADD, REMOVE, Mine, change_instance
-from headrace_models.colocation.compiling import borrowing
-from headrace_models.jit import kernel
+from headrace_models.jit import borrowing_inline, kernel
 
 INSTANCE = np.dtype([("time", np.float64), ("category", np.int64), ("lat", np.float64), ("lon", np.float64)])
 NEVER = -math.inf
@@ -40,7 +39,7 @@ class Ledger(NamedTuple):
     comes, infinite while there is nothing to judge; and the lengths of the three lists above."""
 
 
-@borrowing
+@borrowing_inline
 def enqueue(ledger: Ledger, slot: int) -> None:
     queue, index, time = ledger.queue, ledger.status[0].queued, ledger.instances[slot].time
     while index and queue[(index - 1) >> 1].time > time:
@@ -51,7 +50,7 @@ def enqueue(ledger: Ledger, slot: int) -> None:
     ledger.is_queued[slot] = True
 
 
-@borrowing
+@borrowing_inline
 def _dequeue(ledger: Ledger) -> int:
     ledger.status[0].queued -= 1
     queue, last, index = ledger.queue, ledger.status[0].queued, 0
@@ -91,7 +90,7 @@ def suspend_until(ledger: Ledger, mine: Mine, horizon: float) -> int:
     return 0
 
 
-@borrowing
+@borrowing_inline
 def forget_suspended(ledger: Ledger) -> None:
     status = ledger.status[0]
     for index in range(status.suspended):

@@ -6,9 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from headrace_models.colocation.compiling import borrowing
 from headrace_models.geography import point
-from headrace_models.jit import kernel
+from headrace_models.jit import borrowing_inline, kernel
 
 NO_SITE = -1
 SITE = np.dtype(
@@ -38,27 +37,27 @@ def new_grid(sites: NDArray[Any], reach: float) -> Grid:
     return grid
 
 
-@borrowing
+@borrowing_inline
 def squared_length(x: float, y: float, z: float) -> float:
     return x * x + y * y + z * z
 
 
-@borrowing
+@borrowing_inline
 def _index(coordinate: float, reach: float) -> int:
     return math.floor(coordinate / (2 * reach))
 
 
-@borrowing
+@borrowing_inline
 def _cell(i: int, j: int, k: int) -> int:
     return i * 0x2545F4914F6CDD1D + j * 0x5851F42D4C957F2D + k * 0x369DEA0F31A53F85
 
 
-@borrowing
+@borrowing_inline
 def _bucket(cell: int, buckets: int) -> int:
     return (cell >> 32) & (buckets - 1)
 
 
-@borrowing
+@borrowing_inline
 def _link(sites: NDArray[Any], heads: NDArray[np.int32], site: int) -> None:
     bucket = _bucket(sites[site].cell, len(heads))
     sites[site].previous, sites[site].next = NO_SITE, heads[bucket]
@@ -76,12 +75,12 @@ def _link_all(grid: Grid) -> None:
             grid.sites[site].next, grid.vacant[0] = grid.vacant[0], site
 
 
-@borrowing
+@borrowing_inline
 def _cell_at(grid: Grid, x: float, y: float, z: float) -> int:
     return _cell(_index(x, grid.reach), _index(y, grid.reach), _index(z, grid.reach))
 
 
-@borrowing
+@borrowing_inline
 def find_site(grid: Grid, instance: Any) -> int:
     x, y, z = point(instance.lat, instance.lon)
     site: int = grid.heads[_bucket(_cell_at(grid, x, y, z), len(grid.heads))]
@@ -93,7 +92,7 @@ def find_site(grid: Grid, instance: Any) -> int:
     return site
 
 
-@borrowing
+@borrowing_inline
 def new_site(grid: Grid, instance: Any) -> int:
     site: int = grid.vacant[0]
     new = grid.sites[site]
@@ -105,7 +104,7 @@ def new_site(grid: Grid, instance: Any) -> int:
     return site
 
 
-@borrowing
+@borrowing_inline
 def drop_site(grid: Grid, site: int) -> None:
     old = grid.sites[site]
     if old.previous == NO_SITE:
@@ -117,7 +116,7 @@ def drop_site(grid: Grid, site: int) -> None:
     old.next, grid.vacant[0] = grid.vacant[0], site
 
 
-@borrowing
+@borrowing_inline
 def gather(grid: Grid, x: float, y: float, z: float, radius: float) -> int:
     """Put the sites within `radius` of a point into `found`, and give their number."""
     sites, heads, _, found, reach = grid
@@ -143,7 +142,7 @@ def sites_near(grid: Grid, lat: float, lon: float) -> NDArray[np.int32]:
     return grid.found[: gather(grid, x, y, z, grid.reach)]
 
 
-@borrowing
+@borrowing_inline
 def crowding(grid: Grid, marks: NDArray[np.int32], instance: Any) -> tuple[int, int]:
     """The sites within reach of an instance, and the categories other than its own within half of that.
 

@@ -7,8 +7,8 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
 from headrace_models.batches import Flags, Floats, Ints
-from headrace_models.colocation.compiling import borrowing, inner
 from headrace_models.colocation.grid import Grid, gather, squared_length
+from headrace_models.jit import borrowing_inline, inner
 
 FIRST = cast(int, np.int64(0))
 """Kernels would be compiled once more for a plain 0, as a literal."""
@@ -99,7 +99,7 @@ def _grouped(grid: Grid, marks: NDArray[np.int32], centre: int, count: int, cate
     return Neighbourhood(points, instances, groups, starts, ends, category, near, known, grid.reach)
 
 
-@borrowing
+@borrowing_inline
 def find_neighbours(around: Neighbourhood, member: int) -> None:
     """Fill the member's row of `near`. Most rows of a crowded neighbourhood are never needed."""
     points = around.points
@@ -114,7 +114,7 @@ def find_neighbours(around: Neighbourhood, member: int) -> None:
     around.known[member] = True
 
 
-@borrowing
+@borrowing_inline
 def groups_of(members: int, ends: int, carry: int) -> tuple[int, int]:
     """For one word of a set, the last member of each group that it meets, and the carry to the next word.
 
@@ -125,7 +125,7 @@ def groups_of(members: int, ends: int, carry: int) -> tuple[int, int]:
     return (total | members) & ends, ((inner | (~ends & ~total)) >> 63) & 1
 
 
-@borrowing
+@borrowing_inline
 def next_member(sets: Ints, row: int, start: int, end: int) -> int:
     """The first member of a set from `start` on. It is `end` or more if there is none before `end`."""
     while start < end:
@@ -136,7 +136,7 @@ def next_member(sets: Ints, row: int, start: int, end: int) -> int:
     return end
 
 
-@borrowing
+@borrowing_inline
 def drop_members(sets: Ints, row: int, start: int, end: int) -> None:
     while start < end:
         stop = min(end, (start | 63) + 1)

@@ -9,10 +9,9 @@ import math
 import numpy as np
 
 from headrace_models.batches import Ints
-from headrace_models.events.compiling import inner
 from headrace_models.events.memory import Recent, Records
 from headrace_models.events.recent import at, bucket, earlier_holder
-from headrace_models.jit import inline
+from headrace_models.jit import borrowing, inline
 
 MAX_RUN = 64
 CONTEXT_TWEETS = 40
@@ -35,13 +34,13 @@ def surprise(count: float, expected: float) -> float:
     return count * math.log(count / expected) - count + expected + 0.5 * math.log(2 * math.pi * count)
 
 
-@inner
+@borrowing
 def has_cooled(steps: int, exposure: float, share: float) -> bool:
     """Whether a run has fallen so far behind the pace of a burst that older holders do not matter."""
     return RISE * share * exposure > steps + _SLACK
 
 
-@inner
+@borrowing
 def strongest(
     run: Records, length: int, share: float, sample: float, reports: float, fresh: bool
 ) -> tuple[float, int]:
@@ -66,7 +65,7 @@ def strongest(
     return best, best_length
 
 
-@inner
+@borrowing
 def weigh_run(run: Records, length: int, tweets: Records) -> None:
     """Fill in the weights, counting each user once."""
     for step in range(length):
@@ -79,7 +78,7 @@ def weigh_run(run: Records, length: int, tweets: Records) -> None:
                     break
 
 
-@inner
+@borrowing
 def region_run(run: Records, recent: Recent, number: int, key: int, share: float, old: int) -> int:
     """List a word's holders from tweet `number` back to, but without, tweet `old`."""
     tweets = recent.tweets
@@ -94,7 +93,7 @@ def region_run(run: Records, recent: Recent, number: int, key: int, share: float
     return length
 
 
-@inner
+@borrowing
 def context_run(run: Records, tweets: Records, numbers: Ints, held: Ints, size: int, place: int) -> int:
     """List the holders of the newest tweet's word at `place`."""
     length, exposure = 0, 0.0
@@ -108,7 +107,7 @@ def context_run(run: Records, tweets: Records, numbers: Ints, held: Ints, size: 
     return length
 
 
-@inner
+@borrowing
 def gather_holders(recent: Recent, number: int, key: int, old: int, limit: int, numbers: Ints) -> int:
     size = 0
     while number > old and size < limit:
@@ -118,7 +117,7 @@ def gather_holders(recent: Recent, number: int, key: int, old: int, limit: int, 
     return size
 
 
-@inner
+@borrowing
 def gather_block(recent: Recent, level: int, cells: Ints, old: int, limit: int, numbers: Ints) -> int:
     """Merge the chains of four cells. Of one user's consecutive tweets there, the newest stands for all."""
     tweets, heads = recent.tweets, recent.cell_heads

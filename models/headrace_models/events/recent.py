@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from headrace_models.batches import Ints
-from headrace_models.events.compiling import entry, inner
 from headrace_models.events.memory import BUCKETS, CELL_SIDES, LEVELS, MAX_WORDS, Recent, Records, Table
 from headrace_models.geography import EARTH_RADIUS
+from headrace_models.jit import borrowing, borrowing_entry
 from headrace_models.text import slots
 from headrace_models.text.tokens import EMPTY_HASH, mixed
 
@@ -20,12 +20,12 @@ _FLOOD_SPAN, _FLOOD_TWEETS = 32, 8
 _DEGREE = EARTH_RADIUS * math.pi / 180
 
 
-@inner
+@borrowing
 def at(ring: Records, number: int) -> int:
     return number & (len(ring) - 1)
 
 
-@inner
+@borrowing
 def place_of(words: Records, slot: int, key: int) -> int:
     """Where a tweet holds a word, or MAX_WORDS."""
     found, row = MAX_WORDS, words[slot]
@@ -34,7 +34,7 @@ def place_of(words: Records, slot: int, key: int) -> int:
     return found
 
 
-@inner
+@borrowing
 def earlier_holder(recent: Recent, number: int, key: int) -> int:
     """The previous tweet with a word of this one."""
     slot = at(recent.tweets, number)
@@ -43,7 +43,7 @@ def earlier_holder(recent: Recent, number: int, key: int) -> int:
     return number - back if back else 0
 
 
-@inner
+@borrowing
 def find_original(recent: Recent, number: int, newest: Ints, learnt: int) -> int:
     """A tweet in the window with nearly the same words. `newest` has each word's latest holder."""
     tweets, words, slot = recent.tweets, recent.words, at(recent.tweets, number)
@@ -70,7 +70,7 @@ def find_original(recent: Recent, number: int, newest: Ints, learnt: int) -> int
     return 0
 
 
-@inner
+@borrowing
 def weigh(tweets: Records, number: int, original: int, repost: bool) -> float:
     """How much of an independent report a tweet is. A user who floods the stream makes none."""
     user, own = tweets[at(tweets, number)]["user"], 0
@@ -84,12 +84,12 @@ def weigh(tweets: Records, number: int, original: int, repost: bool) -> float:
     return SECOND_HAND if repost else 1.0
 
 
-@inner
+@borrowing
 def _grid_row(lat: float, level: int) -> float:
     return lat * _DEGREE / CELL_SIDES[level]
 
 
-@inner
+@borrowing
 def _grid_column(lon: float, row: int, level: int) -> tuple[float, int]:
     """The position along a row of cells, and the number of cells that go round the earth there."""
     side = CELL_SIDES[level] / _DEGREE
@@ -97,17 +97,17 @@ def _grid_column(lon: float, row: int, level: int) -> tuple[float, int]:
     return (lon + 180) / 360 * columns, columns
 
 
-@inner
+@borrowing
 def _cell(level: int, row: int, column: int) -> int:
     return mixed(mixed(EMPTY_HASH, 2 * (row * LEVELS + level)), 2 * column) >> 32 | 1
 
 
-@inner
+@borrowing
 def bucket(cell: int) -> int:
     return (cell >> 1) & (BUCKETS - 1)
 
 
-@inner
+@borrowing
 def chain_cells(tweet: Any, number: int, heads: Ints, blocks: Ints) -> None:
     """Enter a tweet in its cell of each size. `blocks` gets the four cells nearest to it."""
     for level in range(LEVELS):
@@ -125,7 +125,7 @@ def chain_cells(tweet: Any, number: int, heads: Ints, blocks: Ints) -> None:
         heads[level, own] = number
 
 
-@entry
+@borrowing_entry
 def erase(recent: Recent, words: Table, number: int) -> None:
     """Take a tweet's id, user, words and coordinates out of the ring."""
     slot = at(recent.tweets, number)

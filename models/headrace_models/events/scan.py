@@ -6,12 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from headrace_models.batches import Flags, Floats, Ints
-from headrace_models.events.compiling import entry, inner
 from headrace_models.events.memory import LEVELS, MAX_WORDS, Recent, Records, Table
 from headrace_models.events.recent import at, chain_cells, find_original, place_of, weigh
 from headrace_models.events.search import MAX_JOINS, Scratch, join, search_bursts
 from headrace_models.events.usual import add_word, is_cramped, learn_words, least_share, usual_share
-from headrace_models.jit import inline
+from headrace_models.jit import borrowing, borrowing_entry, inline
 from headrace_models.messages import DAY, HOUR, MINUTE
 from headrace_models.text import slots
 from headrace_models.text.seen import remember
@@ -60,7 +59,7 @@ def region_time(totals: Any, clock: float) -> float:
     return totals["newest"] + max(0.0, clock - totals["heard"])  # type: ignore[no-any-return]
 
 
-@inner
+@borrowing
 def _slide_window(recent: Recent, words: Table, totals: Any, since: float, most: int) -> None:
     while totals["learnt"] < totals["tweets"]:
         slot = at(recent.tweets, totals["learnt"] + 1)
@@ -70,7 +69,7 @@ def _slide_window(recent: Recent, words: Table, totals: Any, since: float, most:
         totals["learnt"] += 1
 
 
-@inner
+@borrowing
 def _append(recent: Recent, totals: Any, arrivals: Arrivals, row: int) -> None:
     totals["tweets"] += 1
     slot, words = at(recent.tweets, totals["tweets"]), recent.words
@@ -94,7 +93,7 @@ def _append(recent: Recent, totals: Any, arrivals: Arrivals, row: int) -> None:
     tweet["length"] = length
 
 
-@inner
+@borrowing
 def _chain_words(recent: Recent, words: Table, totals: Any, shares: Floats) -> None:
     """Make the newest tweet the latest holder of its words, and look up their usual shares."""
     number = totals["tweets"]
@@ -110,7 +109,7 @@ def _chain_words(recent: Recent, words: Table, totals: Any, shares: Floats) -> N
         shares[place] = usual_share(word, totals, recent.tweets[slot]["hour"], floor)
 
 
-@inner
+@borrowing
 def _threshold(tweets: Records, totals: Any, rules: Any) -> float:
     """ln(tests a day / false alerts a day), at the rate of the window."""
     before = tweets[at(tweets, max(1, totals["learnt"]))]
@@ -121,7 +120,7 @@ def _threshold(tweets: Records, totals: Any, rules: Any) -> float:
     )
 
 
-@inner
+@borrowing
 def _take(
     recent: Recent,
     words: Table,
@@ -164,7 +163,7 @@ def _take(
                 join(tweet, number, event, search, scratch.joins)
 
 
-@entry
+@borrowing_entry
 def scan(
     recent: Recent,
     words: Table,

@@ -8,11 +8,11 @@ import numpy as np
 from headrace_models.batches import Floats, Ints
 from headrace_models.events import bursts
 from headrace_models.events.bursts import CONTEXT_TWEETS, HISTORY_TWEETS, MAX_RUN, STEP
-from headrace_models.events.compiling import any_bool, any_int, inner
 from headrace_models.events.memory import LEVELS, MAX_CLAIMS, MAX_WORDS, Recent, Records, Table
 from headrace_models.events.recent import at
 from headrace_models.events.usual import habit_share, note_habit
 from headrace_models.geography import distance
+from headrace_models.jit import any_bool, any_int, borrowing
 
 NOTABLE = 6.0
 """A burst this much less surprising than an alert still feeds an event, and is noted as a habit."""
@@ -83,7 +83,7 @@ def new_scratch() -> Scratch:
     )
 
 
-@inner
+@borrowing
 def join(tweet: Any, number: int, event: Any, search: Any, joins: Records) -> None:
     """Give a tweet to an event, unless it has one or is too far away."""
     if tweet["event"] or distance(tweet["lat"], tweet["lon"], event["lat"], event["lon"]) > event["reach"]:
@@ -104,7 +104,7 @@ def join(tweet: Any, number: int, event: Any, search: Any, joins: Records) -> No
     search["joins"] += 1
 
 
-@inner
+@borrowing
 def _consider(
     recent: Recent,
     habits: Table,
@@ -147,13 +147,13 @@ def _consider(
                 scratch.best_run[step] = run[step]
 
 
-@inner
+@borrowing
 def _mark(key: int, number: int) -> int:
     """A word's place among the marks. Two words of a tweet rarely share one, and not in the next tweet."""
     return (key >> (1 + (number & 15))) & (_MARKS - 1)
 
 
-@inner
+@borrowing
 def _note_held(recent: Recent, scratch: Scratch, first: int, size: int) -> int:
     """Note which of the newest tweet's words each member holds. Returns those that three hold."""
     tweets, words, marks, newest = recent.tweets, recent.words, scratch.marks, scratch.numbers[0]
@@ -168,14 +168,14 @@ def _note_held(recent: Recent, scratch: Scratch, first: int, size: int) -> int:
     return thrice
 
 
-@inner
+@borrowing
 def _gather(recent: Recent, scratch: Scratch, kind: int, anchor: int, old: int, limit: int) -> int:
     if kind == _PAIR:
         return bursts.gather_holders(recent, scratch.search[0]["number"], anchor, old, limit, scratch.numbers)
     return bursts.gather_block(recent, kind, scratch.blocks[kind], old, limit, scratch.numbers)
 
 
-@inner
+@borrowing
 def _stands_out(tweets: Records, scratch: Scratch, size: int, place: int) -> bool:
     run, search = scratch.run, scratch.search[0]
     length = bursts.context_run(run, tweets, scratch.numbers, scratch.held, size, place)
@@ -184,7 +184,7 @@ def _stands_out(tweets: Records, scratch: Scratch, size: int, place: int) -> boo
     return bool(score >= search["threshold"] - NOTABLE)
 
 
-@inner
+@borrowing
 def _read_history(recent: Recent, scratch: Scratch, kind: int, anchor: int, size: int, notable: int) -> int:
     """Raise the `notable` words' usual shares to those among the context's older tweets, (h + sqrt(h)) / n.
 
@@ -212,7 +212,7 @@ def _read_history(recent: Recent, scratch: Scratch, kind: int, anchor: int, size
     return notable
 
 
-@inner
+@borrowing
 def _search_context(
     recent: Recent, habits: Table, events: Records, scratch: Scratch, kind: int, anchor: int
 ) -> int:
@@ -237,7 +237,7 @@ def _search_context(
     return size
 
 
-@inner
+@borrowing
 def _search_region(recent: Recent, habits: Table, events: Records, scratch: Scratch) -> int:
     """Test each word of the newest tweet among all tweets, and return the one with the longest run."""
     tweets, run, search = recent.tweets, scratch.run, scratch.search[0]
@@ -254,7 +254,7 @@ def _search_region(recent: Recent, habits: Table, events: Records, scratch: Scra
     return liveliest
 
 
-@inner
+@borrowing
 def search_bursts(recent: Recent, habits: Table, events: Records, scratch: Scratch) -> None:
     """Try the region, then the holders of the tweet's liveliest word, then ever larger blocks around it."""
     tweets, number = recent.tweets, scratch.search[0]["number"]

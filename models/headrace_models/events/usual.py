@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 
 from headrace_models.batches import Floats, Ints
-from headrace_models.events.compiling import inner
 from headrace_models.events.memory import SPARE_SLOTS, Records, Table
-from headrace_models.jit import kernel
+from headrace_models.jit import borrowing, kernel
 from headrace_models.text import slots
 from headrace_models.text.tokens import EMPTY_HASH, mixed
 
@@ -18,12 +17,12 @@ _IN_WINDOW = 1e12
 _HABIT_DAYS = 35
 
 
-@inner
+@borrowing
 def is_cramped(keys: Records, turn: Any) -> bool:
     return len(keys) < turn["limit"] and turn["next"] + SPARE_SLOTS > len(keys)  # type: ignore[no-any-return]
 
 
-@inner
+@borrowing
 def _next_slots(turn: Any) -> range:
     """The slots among which a new key chooses: an unused one while there is any."""
     first = turn["next"]
@@ -32,7 +31,7 @@ def _next_slots(turn: Any) -> range:
     return range(first % turn["limit"], first % turn["limit"] + count)
 
 
-@inner
+@borrowing
 def add_word(words: Table, key: int, learnt: int) -> int:
     """Give a new word the slot of a rare one, if possible of one that is not in the window."""
     slot, least = 0, math.inf
@@ -49,13 +48,13 @@ def add_word(words: Table, key: int, learnt: int) -> int:
     return slot
 
 
-@inner
+@borrowing
 def least_share(words: Table) -> float:
     """A word that a full table has dropped may be this common."""
     return 1 / max(words.turn[0]["limit"], 1 << 16)
 
 
-@inner
+@borrowing
 def overall_share(count: float, totals: Any, floor: float) -> float:
     """A count c stands for c + sqrt(c) + 1/2, so that a word is not thought rarer than it is."""
     return max(floor, (count + math.sqrt(count) + 0.5) / (totals["count"] + 1))
@@ -71,7 +70,7 @@ def overall_shares(words: Table, all_totals: Records, keys: Ints) -> Floats:
     return shares
 
 
-@inner
+@borrowing
 def usual_share(word: Any, totals: Any, hour: int, floor: float) -> float:
     """The greatest of a word's overall share and its shares in this hour of the day and the two beside it.
 
@@ -83,7 +82,7 @@ def usual_share(word: Any, totals: Any, hour: int, floor: float) -> float:
     return share
 
 
-@inner
+@borrowing
 def learn_words(words: Table, totals: Any, tweet: Any, keys: Records) -> None:
     """Count a tweet as usual. One that belongs to an event says nothing about the daily rhythm."""
     hour, hourly = tweet["hour"] % 24, 0.0 if tweet["event"] else tweet["weight"]
@@ -102,12 +101,12 @@ def fade(words: Table, totals: Records, factor: float) -> None:
         counts["hourly"] *= factor
 
 
-@inner
+@borrowing
 def _habit_key(word: int, context: int, hour: int) -> int:
     return mixed(mixed(mixed(EMPTY_HASH, word), context), 2 * (hour % 24))
 
 
-@inner
+@borrowing
 def note_habit(habits: Table, word: int, context: int, hour: int, share: float, settled: bool) -> None:
     """Record that a word burst to `share` of a context's tweets. A `settled` habit holds at once."""
     key, today = _habit_key(word, context, hour), hour // 24
@@ -129,7 +128,7 @@ def note_habit(habits: Table, word: int, context: int, hour: int, share: float, 
         habit["day_before"], habit["before"], habit["days"] = today, habit["share"], 3
 
 
-@inner
+@borrowing
 def habit_share(habits: Table, word: int, context: int, hour: int) -> float:
     """The share that a word reached about this time a day ago, a week ago, or on two earlier days."""
     share = 0.0

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from headrace_models.batches import Flags, Floats, Ints
-from headrace_models.hashtags.compiling import borrowing
 from headrace_models.hashtags.directory import Directory, Records, claim, new_directory, slot_of
 from headrace_models.hashtags.links import RECENT_SPAN, Links
 from headrace_models.hashtags.tags import fading
+from headrace_models.jit import borrowing
 from headrace_models.ranking import Singles
 
 _INTEREST_KEPT = 0.98

@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from headrace_models.batches import Ints
-from headrace_models.hashtags.compiling import allocating, borrowing
 from headrace_models.hashtags.directory import Directory, slot_of
 from headrace_models.hashtags.links import RECENT_SPAN, ROW_WIDTH, Links
 from headrace_models.hashtags.memory import EVERYONE, Memory
 from headrace_models.hashtags.posts import Post, Text
 from headrace_models.hashtags.tags import fading
+from headrace_models.jit import borrowing, inner
 from headrace_models.ranking import Singles
 from headrace_models.text.tokens import EMPTY_HASH, extended
 
@@ -54,7 +54,7 @@ def main_topic(mix: Singles) -> int:
     return best + 1 if mix[best] > 0 else 0
 
 
-@allocating
+@inner
 def new_clues(terms: int, body: int) -> Clues:
     rows = np.empty(terms + 3, np.int64)
     spelt = np.empty((body, _MOST_SPELT_WORDS), np.int64)
@@ -138,13 +138,13 @@ def cast_votes(memory: Memory, text: Text, request: Request, clues: Clues, shown
     return count
 
 
-@allocating
+@inner
 def new_ballot(clues: Clues) -> Ints:
     """Room for all the tags that `cast_votes` may list."""
     return np.empty((len(clues.terms) + 4) * ROW_WIDTH + clues.spelt.size, np.int64)
 
 
-@allocating
+@inner
 def most_voted(votes: Singles, voted: Ints, keys: Ints, most: int) -> tuple[Ints, Singles]:
     """At most `most` tags of the highest grades, in no order, and their votes. It clears `votes`.
 

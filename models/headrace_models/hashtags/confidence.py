@@ -8,8 +8,7 @@ import math
 import numpy as np
 
 from headrace_models.batches import Flags, Floats, Ints
-from headrace_models.hashtags.compiling import allocating
-from headrace_models.jit import inline
+from headrace_models.jit import inline, inner
 from headrace_models.ranking import Singles, chances
 
 _RATE = 0.01
@@ -24,7 +23,7 @@ def _inputs(score: float, chance: float) -> tuple[float, float, float, float]:
     return 1.0, math.log(chance) / 2, -math.log(1.02 - chance), score / 3
 
 
-@allocating
+@inner
 def confidences(weights: Floats, scores: Singles, order: Ints) -> Floats:
     """For the candidates in `order`. A higher score never gets a lower confidence."""
     shares, found = chances(scores), np.empty(len(order))
@@ -36,7 +35,7 @@ def confidences(weights: Floats, scores: Singles, order: Ints) -> Floats:
     return found
 
 
-@allocating
+@inner
 def calibrate(weights: Floats, scores: Singles, order: Ints, right: Flags, weight: float) -> None:
     """One gradient step on the log loss of the candidates in `order`."""
     shares, found = chances(scores), confidences(weights, scores, order)

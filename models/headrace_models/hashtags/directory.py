@@ -7,8 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from headrace_models.batches import Ints
-from headrace_models.hashtags.compiling import borrowing
-from headrace_models.jit import inline
+from headrace_models.jit import borrowing, inline
 from headrace_models.state import grown
 from headrace_models.text import slots
 

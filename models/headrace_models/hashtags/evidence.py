@@ -7,13 +7,12 @@ import numpy as np
 
 from headrace_models.batches import Flags, Ints
 from headrace_models.hashtags.candidates import Clues, Request
-from headrace_models.hashtags.compiling import borrowing
 from headrace_models.hashtags.directory import Records, slot_of
 from headrace_models.hashtags.links import RECENT_SPAN
 from headrace_models.hashtags.memory import Memory
 from headrace_models.hashtags.posts import LONGEST_TAG, Text
 from headrace_models.hashtags.tags import NEWCOMER_SPAN, TREND_SPANS, Tags, fading, weekday
-from headrace_models.jit import inline, reduction
+from headrace_models.jit import borrowing, inline, reduction
 from headrace_models.messages import HOUR, MINUTE
 from headrace_models.ranking import Singles
 

@@ -16,13 +16,12 @@ from headrace_models.hashtags.candidates import (
     new_ballot,
     new_clues,
 )
-from headrace_models.hashtags.compiling import allocating, borrowing
 from headrace_models.hashtags.evidence import FEATURES, TRIGRAM_CELLS, WIDTH, compress, weigh
 from headrace_models.hashtags.links import ROW_WIDTH, Use, link
 from headrace_models.hashtags.memory import EVERYONE, Memory
 from headrace_models.hashtags.posts import LONGEST_TAG, Text, read, tag_term
 from headrace_models.hashtags.tags import claim_tag, count_use, forget_tweet
-from headrace_models.jit import kernel
+from headrace_models.jit import borrowing, inner, kernel
 from headrace_models.ranking import Ranker, Singles
 from headrace_models.text.tokens import Points
 
@@ -68,7 +67,7 @@ class Suggested(NamedTuple):
     spellings: Points
 
 
-@allocating
+@inner
 def _candidates(memory: Memory, text: Text, request: Request, shown: Ints, most: int) -> tuple[Ints, Singles]:
     """The tags to rank, leaving out the hashes in `shown`, and their features."""
     clues = new_clues(len(request.post.terms), len(request.post.body))
@@ -130,7 +129,7 @@ def _limit_step(before: Singles, after: Singles, most: float) -> None:
             after[unit, i] = min(max(after[unit, i], before[unit, i] - most), before[unit, i] + most)
 
 
-@allocating
+@inner
 def _teach(
     ranker: Ranker,
     calibration: Floats,
@@ -153,7 +152,7 @@ def _teach(
         progress.recall += right[order[place]] / tags
 
 
-@allocating
+@inner
 def _used(chosen: Ints, keys: Ints, hashes: Ints, tag_tokens: Ints) -> Flags:
     """Which of the candidates are among a tweet's tags."""
     right = np.zeros(len(chosen), np.bool_)
@@ -163,7 +162,7 @@ def _used(chosen: Ints, keys: Ints, hashes: Ints, tag_tokens: Ints) -> Flags:
     return right
 
 
-@allocating
+@inner
 def _learn_tags(memory: Memory, text: Text, request: Request, tweet: int, share: float, span: float) -> float:
     """Count a tweet's tags, for others `share` times their author's influence. Returns that influence."""
     post, user, mix, now = request.post, request.user, request.mix, request.now

@@ -5,10 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from headrace_models.batches import Floats, Ints
-from headrace_models.hashtags.compiling import borrowing
 from headrace_models.hashtags.directory import Directory, Records, claim, new_directory
 from headrace_models.hashtags.tags import fading
-from headrace_models.jit import inline
+from headrace_models.jit import borrowing, inline
 from headrace_models.messages import DAY
 
 ROW_WIDTH = 32

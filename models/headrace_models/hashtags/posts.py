@@ -6,8 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from headrace_models.batches import Flags, Floats, Ints
-from headrace_models.hashtags.compiling import allocating
-from headrace_models.jit import inline, kernel
+from headrace_models.jit import inline, inner, kernel
 from headrace_models.messages import DAY
 from headrace_models.text import HASHTAG, LINK, WORD, Tokens, characters
 from headrace_models.text.tokens import EMPTY_HASH, Points, mixed
@@ -66,7 +65,7 @@ def tag_term(tag_hash: int) -> int:
     return mixed(tag_hash, HASHTAG << 1)
 
 
-@allocating
+@inner
 def read(text: Text, row: int) -> Post:
     body, words = np.empty(_MOST_TOKENS, np.int64), np.empty(MOST_WORDS, np.int64)
     terms = np.empty(MOST_WORDS, np.int64)

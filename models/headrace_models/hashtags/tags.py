@@ -6,10 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from headrace_models.batches import Ints
-from headrace_models.hashtags.compiling import borrowing
 from headrace_models.hashtags.directory import Directory, Records, claim, new_directory
 from headrace_models.hashtags.posts import LONGEST_TAG, Text, copy_spelling
-from headrace_models.jit import inline
+from headrace_models.jit import borrowing, inline
 from headrace_models.messages import DAY, HOUR, MINUTE
 from headrace_models.ranking import Singles
 from headrace_models.text import slots

@@ -9,10 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from headrace_models.batches import Ints
-from headrace_models.hashtags.compiling import allocating, borrowing
 from headrace_models.hashtags.directory import Directory, Records, claim, new_directory, slot_of
 from headrace_models.hashtags.posts import Text, copy_spelling
-from headrace_models.jit import kernel, reduction
+from headrace_models.jit import borrowing, inner, kernel, reduction
 from headrace_models.ranking import Singles
 from headrace_models.text.tokens import Points
 
@@ -59,7 +58,7 @@ def admit_words(topics: Topics, text: Text, words: Ints, slots: Ints) -> None:
             copy_spelling(text, token, topics.spellings, slot)
 
 
-@allocating
+@inner
 def known_words(directory: Directory, hashes: Ints, words: Ints) -> Ints:
     """The slots of those words that have one."""
     slots, count = np.empty(len(words), np.int64), 0

@@ -40,7 +40,7 @@ def serve(config: Config, companion: Companion | None = None) -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     sys.setswitchinterval(0.001)  # Threads that compile or checkpoint must hand the interpreter back soon.
     warm: dict[str, Future[None]] = {pipeline.name: Future() for pipeline in chosen}
-    threading.Thread(target=_warm_up, args=[chosen, config, warm], daemon=True).start()
+    threading.Thread(target=_warm_up, args=[chosen, config, warm], name="warm-up", daemon=True).start()
     with contextlib.suppress(KeyboardInterrupt), contextlib.ExitStack() as stack:
         servers = None
         if not deployment.kafka:

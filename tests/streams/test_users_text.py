@@ -45,7 +45,8 @@ def test_an_event_is_news_once():
     assert slack_body(EVENT | {"status": "updated", "headline": "more"}) is None
 
 
-def test_a_row_of_tail_holds_no_control_characters():
+def test_a_row_of_tail_holds_no_control_characters(monkeypatch):
+    monkeypatch.setenv("COLUMNS", "200")
     hostile = "\x1b[2J\x9b31m\r\n\u202e[red]<b>"
     row = result_row(EVENT | {"region": hostile, "keywords": [hostile]})
     assert row.isprintable()

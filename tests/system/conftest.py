@@ -4,6 +4,7 @@ import pytest
 
 from headrace.servers.local import LocalServers
 from headrace.testing.system import System
+from tests.system.showroom import demo  # noqa: F401
 from tests.system.support import ROOT
 
 

@@ -12,8 +12,6 @@ from headrace.inputs.records import RECORDS
 from headrace.pipelines import BUILT_IN
 from headrace.testing.system import wait_for
 
-pytest_plugins = ["tests.system.showroom"]
-
 QUERIES = {
     "sensors": {"sensor": "harbour/pump-pressure", "horizon": 3, "id": 7},
     "colocation": {"count": 5},

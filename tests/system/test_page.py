@@ -18,8 +18,6 @@ from headrace.servers.process import free_port
 from headrace.testing.system import COMMAND
 from tests.system.support import MEAN, readings
 
-pytest_plugins = ["tests.system.showroom"]
-
 FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-first-run"]
 MARKUP = '<b id="planted">x</b><img src=x onerror=alert(1)>\x1b[2J'
 AS_TEXT = MARKUP.replace("\x1b", "\\u001b")

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import threading
 
 import typer
 
@@ -27,7 +28,16 @@ app.command("compile")(upkeep.compile_models)
 
 def main() -> None:
     sys.path.append(os.getcwd())  # For pipelines of one's own.
+    status = 0
     try:
         app()
     except HeadraceError as error:
-        sys.exit(f"headrace: {printable(str(error))}")
+        print(f"headrace: {printable(str(error))}", file=sys.stderr)
+        status = 1
+    except SystemExit as ending:
+        status = int(ending.code or 0)
+    if any(thread.name == "warm-up" for thread in threading.enumerate()):
+        # LLVM aborts if the interpreter is torn down while it compiles.
+        sys.stdout.flush()
+        os._exit(status)
+    sys.exit(status)

@@ -1,6 +1,8 @@
 """Compiles or loads a pipeline's kernels on a throw-away model, so that no job or query waits for that."""
 
 import contextlib
+import dataclasses
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -13,20 +15,29 @@ from headrace.queries import answer_line, parse_query
 from headrace.settings import Config
 from headrace_models.messages import QueryError
 
-_COUNT = 200
+_COUNT, _BURST = 1600, 30
 
 
-def warm_up(pipeline: Pipeline, config: Config) -> None:
+def _columns() -> dict[str, Any]:
+    """A day of routine all over a town and then a burst in one spot, so that rare paths are taken too."""
     step = np.arange(_COUNT)
+    burst = step >= _COUNT - _BURST
     names = [f"name{number % 5}" for number in step]
-    time, lat, lon = 1.7e9 + 61.0 * step, 45 + step % 7 * 3e-4, 7 + step % 3 * 3e-4
-    columns = dict.fromkeys(["sensor", "vehicle", "category", "venue"], names) | {
-        "user": [f"user{number % 7}" for number in step],
-        "text": [f"river mill {name} wheel {'#water' * (number % 2)}" for number, name in enumerate(names)],
+    time = 1.7e9 + np.cumsum(np.where(burst, 1.0, 61.0))
+    lat, lon = 45 + ~burst * (step // 2 % 47) * 1e-3, 7 + step % 2 * 3e-4
+    words = [
+        f"mill{n % 90} wheel{n % 31} {'#water' * (n % 2)} {'flood' * rare}"
+        for n, rare in enumerate(burst.tolist())
+    ]
+    return dict.fromkeys(["sensor", "vehicle"], names) | {
+        "category": [f"kind{n % 23}" for n in step],
+        "venue": [f"venue{n % 94}" for n in step],
+        "user": [f"user{n % 101}" for n in step],
+        "text": words,
         "time": time,
         "start": time - 600,
         "value": np.sin(step),
-        "occupied": step // 25 % 2 == 1,
+        "occupied": (step + 1) // 20 % 2 == 1,
         "lat": lat,
         "lon": lon,
         "from_lat": lat,
@@ -34,17 +45,20 @@ def warm_up(pipeline: Pipeline, config: Config) -> None:
         "to_lat": lat + 0.02,
         "to_lon": lon,
     }
-    model = new_model(pipeline, config)
+
+
+def warm_up(pipeline: Pipeline, config: Config) -> None:
+    columns, model = _columns(), new_model(pipeline, config)
     for kind in (BATCHES[stream] for stream in pipeline.streams):
-        publish(
-            model.learn(kind.of(**{name: columns[name] for name in kind.dtypes() if name in columns})),
-            pipeline.key,
-        )
+        batch = kind.of(**{name: columns[name] for name in kind.dtypes() if name in columns})
+        publish(model.learn(batch), pipeline.key)
     query = {name: np.asarray(values)[0].item() for name, values in columns.items() if name != "time"}
     with contextlib.suppress(QueryError):
         answer_line(model, parse_query(pipeline, query))
-    model.advance(time[-1] + 1e6)
     msgspec.json.encode(model.table())
-    new_model(pipeline, config).restore(
-        {key: row for key, row in model.rows(True).items() if row is not None}
-    )
+    months_later = batch.clock[-1:] + 1e7
+    model.advance(months_later.item())
+    model.learn(dataclasses.replace(batch[:1], time=months_later, clock=months_later))
+    model.advance(months_later.item() + 1e6)
+    stored = {key: row for key, row in model.rows(everything=True).items() if row is not None}
+    new_model(pipeline, config).restore(stored)

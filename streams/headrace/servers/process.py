@@ -1,7 +1,10 @@
 """A server process on loopback that never outlives this one."""
 
 import contextlib
+import errno
+import itertools
 import os
+import secrets
 import signal
 import socket
 import subprocess
@@ -14,12 +17,19 @@ from headrace.errors import HeadraceError
 
 LOOPBACK = "127.0.0.1"
 _START_SECONDS = 180
+_STRETCH = 500
+_turns = itertools.count(secrets.randbelow(_STRETCH))
 
 
 def free_port(wanted: int = 0) -> int:
     """The wanted port, or any for 0. Raises OSError if it is taken."""
-    with socket.create_server((LOOPBACK, wanted)) as probe:
-        return int(probe.getsockname()[1])
+    # The system's own choice could go to an outgoing connection before the server binds it. These lie below
+    # that range, in a stretch of this process's own.
+    own = (10_000 + os.getpid() % 40 * _STRETCH + next(_turns) % _STRETCH for _ in range(_STRETCH))
+    for port in [wanted] if wanted else own:
+        with contextlib.suppress(OSError), socket.create_server((LOOPBACK, port)):
+            return port
+    raise OSError(errno.EADDRINUSE, "the port is taken")
 
 
 class Server(ABC):

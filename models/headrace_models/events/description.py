@@ -17,6 +17,8 @@ _SHORTEST_PART = 4
 """A word of this length is also looked for inside others: `flood` in `flooding` and in `#yycflood`."""
 _TELLING_RISE = 200.0
 """A word that is this many times its usual share tells fully which event a tweet is about."""
+_COMMON_SHARE, _COMMON_FACTOR = 0.01, 3.0
+"""A word tells nothing if its usual share is above this, and so many times that of the leading word."""
 
 Profile = dict[str, tuple[float, float]]
 """The words that mark tweets out, each with its weight relative to the best, and how telling it is."""
@@ -27,7 +29,9 @@ class Description:
     profile: Profile
     keywords: list[str]
     keys: list[int]
-    """The keywords' hashes."""
+    """The hashes of the keywords that are not common."""
+    common: list[int]
+    """The hashes of words, such as `street`, that these tweets share with many on other subjects."""
     order: list[int]
     """The tweets, most typical first."""
     spell: Callable[[], list[str]]
@@ -74,11 +78,13 @@ def describe(tokens: Tokens, keys: Ints, weights: Floats, usual: Callable[[Ints]
     counts = reports.sum(0)
     recurring = np.flatnonzero(counts >= min(2, len(reports)))
     shares = counts[recurring] / len(reports)
-    rises = np.log(shares / usual(distinct[recurring]))
+    usual_shares = usual(distinct[recurring])
+    rises = np.log(shares / usual_shares)
     marks = np.maximum(shares * rises, 0).round(9)
     best = np.lexsort((first[recurring], -marks))[: min(_PROFILE_WORDS, np.count_nonzero(marks))]
     relative, chosen = marks[best] / marks[best[:1]], recurring[best]
-    telling = np.minimum(1, rises[best] / math.log(_TELLING_RISE)) ** 2
+    common = usual_shares > max(_COMMON_SHARE, _COMMON_FACTOR * usual_shares[best[:1]].sum())
+    telling = np.minimum(1, rises[best] / math.log(_TELLING_RISE)) ** 2 * ~common[best]
     spelt = [tokens.text(token) for token in counted[first[chosen]].tolist()]
     keywords = min(KEYWORDS, int((relative >= _LEAST_KEYWORD).sum()))
     typical = (holds[:, chosen] * relative).sum(1) / np.sqrt(holds.sum(1) + 10) * (1 + weights)
@@ -90,7 +96,8 @@ def describe(tokens: Tokens, keys: Ints, weights: Floats, usual: Callable[[Ints]
     return Description(
         profile=dict(zip(spelt, zip(relative.tolist(), telling.tolist(), strict=True), strict=True)),
         keywords=spelt[:keywords],
-        keys=distinct[chosen[:keywords]].tolist(),
+        keys=distinct[chosen[:keywords][~common[best[:keywords]]]].tolist(),
+        common=distinct[recurring[common]].tolist(),
         order=np.argsort(-typical, kind="stable").tolist(),
         spell=spell,
     )

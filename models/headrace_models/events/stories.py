@@ -59,7 +59,8 @@ class Stories:
         self, fresh: list[Member], others: list[Member], word: int, score: float, now: float
     ) -> Story:
         """Give the fresh tweets of a burst to the event that it is like, or to a new one."""
-        story = self._most_like(self._describe(fresh + others), self._locate(fresh), now)
+        burst = self._describe(fresh + others)
+        story = self._most_like(burst, self._locate(fresh), now)
         is_new = story is None
         if story is None:
             self.started += 1
@@ -70,7 +71,8 @@ class Stories:
         for member in fresh:
             self.add(story, member)
         story.score = max(story.score, score)
-        story.triggers = [word, *(key for key in story.triggers if key != word)][: MAX_CLAIMS - KEYWORDS]
+        if word not in burst.common:
+            story.triggers = [word, *(key for key in story.triggers if key != word)][: MAX_CLAIMS - KEYWORDS]
         if is_new:
             self._report(story, "started", now)
             self._make_room(now)

@@ -59,7 +59,6 @@ def _config(assignments: list[str], **flags: object) -> Config:
         f"emit_from={time.time() - HOUR:.0f}",
         "colocation.window=12h",
         "colocation.step=5m",
-        'events.ignore=["street", "avenue"]',
         "hashtags.topics=24",
         "places.radius=1200",
         "sensors.horizon=12",

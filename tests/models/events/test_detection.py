@@ -95,6 +95,24 @@ def test_another_incident_in_the_same_street_is_news():
     assert ["fire" in alert.keywords for alert in alerts(CHATTER, *parts)] == [False, True]
 
 
+@pytest.mark.parametrize(
+    "second",
+    [
+        {"place": (SQUARE[0] + 0.003, SQUARE[1]), "spread": SPOT},
+        {"place": HARBOUR, "spread": SPOT},
+        {"lat": np.nan, "lon": np.nan},
+    ],
+)
+@pytest.mark.parametrize("first", [{"place": SQUARE, "spread": SPOT}, {"lat": np.nan, "lon": np.nan}])
+def test_incidents_that_share_only_a_common_word_are_two_events(first, second):
+    chatter = tweets(0, 0, 3 * DAY, 9000)
+    chatter.text[::40] = "street " + chatter.text[::40]
+    parade = tweets(1, NOON, 900, 30, "street parade", **first)
+    crash = tweets(2, NOON + 1800, 900, 40, "street crash", **second)
+    ended = [result for result in detect(chatter, parade, crash)[1] if result.status == "ended"]
+    assert [(result.keywords[0], result.size) for result in ended] == [("parade", 30), ("crash", 40)]
+
+
 @pytest.mark.parametrize("seconds", [5 * MINUTE, 3 * HOUR])
 @pytest.mark.parametrize("hour", [0, 8, 22])
 @pytest.mark.parametrize("where", [{}, {"place": SQUARE, "spread": SPOT}])

@@ -23,7 +23,7 @@ from headrace_models.messages import Outcome, Result, utc
 from headrace_models.model import RegionModel, Rows
 from headrace_models.ranking import Ranker, new_ranker
 from headrace_models.state import Pages
-from headrace_models.text import HASHTAG, SeenIds, hash_names, tokenise
+from headrace_models.text import HASHTAG, SeenIds, characters, hash_names, tokenise
 
 _CHUNK = 512  # So that a chunk's tokens stay in the processor's cache.
 _HIDDEN_UNITS = 16
@@ -134,6 +134,7 @@ class HashtagModel(RegionModel):
     def restore(self, rows: Mapping[str, bytes]) -> None:
         parts = self._pages.restore(rows)
         self._memory = restored_memory(self._memory, parts)
+        characters.describe_new(self._memory.tags.spellings.ravel())  # This process has not read them yet.
         self._ranker = Ranker(*(parts[f"ranker.{name}"] for name in Ranker._fields))
         self._calibration = parts["calibration"]
         self._ids.restore(parts)

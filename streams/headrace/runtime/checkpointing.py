@@ -11,7 +11,7 @@ from typing import Any
 import msgspec
 from redis.exceptions import RedisError
 
-from headrace.errors import HeadraceError
+from headrace.errors import HeadraceError, cause
 from headrace.learning import new_model
 from headrace.runtime.job import IDLE_SECONDS, Post
 from headrace.tables.checkpoints import LARGEST_CHANGE, Checkpoints, ConflictError, Stamp, size
@@ -99,8 +99,10 @@ class Checkpointer:
             self.trouble, self._saved_at = None, time.monotonic()
         except (RedisError, ConflictError) as error:
             if not self.trouble:
-                log.warning("%s shard %d cannot checkpoint, and will try again: %r", *self._name, error)
-            self.trouble = f"cannot checkpoint: {error!r}"[:300]
+                log.warning(
+                    "%s shard %d cannot checkpoint, and will try again: %s", *self._name, cause(error)
+                )
+            self.trouble = f"cannot checkpoint: {cause(error)}"[:300]
         self._tried_at = time.monotonic()
         return not self.trouble
 

@@ -11,7 +11,7 @@ import msgspec
 from aiokafka.errors import KafkaError
 from redis.exceptions import RedisError
 
-from headrace.errors import HeadraceError
+from headrace.errors import HeadraceError, cause
 from headrace.kafka.membership import Membership
 from headrace.kafka.reader import Reader
 from headrace.kafka.topics import input_topic, rejected_topic
@@ -67,7 +67,7 @@ class Duty:
                 # A first failure is most often a handover, which is no news.
                 again = self._trouble is not None
                 level = logging.WARNING if again or not expected else logging.DEBUG
-                self._note("retrying", repr(error), level, traceback=not expected)
+                self._note("retrying", cause(error), level, traceback=not expected)
                 pause, failed_at = min(2 * pause + 0.2, 5) if again else 0, time.monotonic()
 
     async def _attempt(self) -> None:

@@ -58,7 +58,7 @@ class Checkpoints:
     async def load(self) -> tuple[Stamp, dict[str, bytes]] | None:
         while stamp := await self.stamp():
             rows = {key.decode(): row async for key, row in self._store.hscan_iter(self._key, count=100)}
-            if stamp == await self.stamp():
+            if len(rows) == await self._store.hlen(self._key) and stamp == await self.stamp():
                 return stamp, {key: row for key, row in rows.items() if key != _STAMP}
         return None
 

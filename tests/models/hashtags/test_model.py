@@ -7,6 +7,7 @@ from headrace_models.batches import Tweets
 from headrace_models.hashtags import HashtagModel, HashtagQuery, HashtagSettings
 from headrace_models.hashtags.evaluation import evaluate
 from headrace_models.hashtags.evidence import WIDTH, compress
+from headrace_models.text import characters
 from tests.models.hashtags.case import events
 from tests.models.hashtags.streams import Stream
 
@@ -181,3 +182,14 @@ def test_evaluation_beats_the_baseline_and_needs_tags():
     assert new.model < recall.model
     with pytest.raises(ValueError, match="20 different tweets with hashtags; there are 0"):
         evaluate(make, Tweets.of(time=[0], text="no tags"))
+
+
+def test_a_new_process_knows_the_letters_of_stored_tags():
+    """The tables of letters fill as texts are read, and a restored model has read none."""
+    model, query = HashtagModel(HashtagSettings()), HashtagQuery(text="sink hole ahead")
+    model.learn(Tweets.of(time=range(3), text=[f"ahead {n} #SINKHOLES #Ahoy" for n in range(3)]))
+    expected, rows = model.answer(query), model.rows(everything=True)
+    characters.CLASSES[:] = characters.FOLDED[:] = 0
+    restored = HashtagModel(HashtagSettings())
+    restored.restore(rows)
+    assert restored.answer(query) == expected

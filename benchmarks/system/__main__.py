@@ -20,7 +20,7 @@ PARTS = {
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
-parser.add_argument("--events", type=int, default=500_000, help="readings in each round")
+parser.add_argument("--events", type=int, default=400_000, help="readings in each round")
 parser.add_argument("--repeats", type=int, default=3, help="rounds that count")
 parser.add_argument("--file", action="append", default=[], metavar="STREAM=FILE", help="for `pipelines`")
 options = parser.parse_args()

@@ -21,7 +21,7 @@ from headrace.learning import new_model
 from headrace.servers.process import free_port
 from headrace.testing.system import COMMAND, System, wait_for
 
-SHARES = {"readings": 1, "gps": 1, "checkins": 0.1, "tweets": 0.1}
+SHARES = {"readings": 1, "gps": 1, "checkins": 0.2, "tweets": 0.2}
 DISCARD = "benchmarks.system.discard:pipeline"
 
 
@@ -105,6 +105,9 @@ def start_and_rest(rig):
             file.write_bytes(b"\n".join(encode(stream, simulate(stream, START, START + 7200)[:500])))
             rows.append([f"`run {name}` on 500 events, s", spread(command("run", name, file))])
         pid = system.up().process.pid
+        # The costliest rest: every stream has been live, so its clock keeps ticking.
+        for stream in SHARES:
+            system.send(stream, encode(stream, simulate(stream, time.time() - 300, time.time())))
         time.sleep(10)
         before = cpu_seconds(pid)
         time.sleep(30)

@@ -16,7 +16,7 @@ PYTHON = str(ROOT / ".venv-peers/bin/python")
 BYTEWAX = ["-m", "bytewax.run", "--recovery-directory=.", "--snapshot-interval=1", "--backup-interval=0"]
 # Each peer's arguments, and the share of the events that it gets, so that slow ones end too.
 MEAN_PEERS = {
-    "Faust, an event at a time, with a Table": (["-m", "faust_mean"], 0.05),
+    "Faust, an event at a time, with a Table": (["-m", "faust_mean"], 0.04),
     "Quix Streams, exactly once": (["-m", "quix_jobs", "mean"], 0.3),
     "Bytewax `stateful_map`, with recovery": ([*BYTEWAX, "bytewax_mean:by_event()"], 1),
     "Bytewax batched by hand, with recovery": ([*BYTEWAX, "bytewax_mean:by_batch()"], 1),

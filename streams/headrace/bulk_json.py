@@ -22,6 +22,7 @@ _encoder = msgspec.json.Encoder()
 
 
 def bulk_lines(bulk: Bulk) -> list[bytes]:
+    """Each lacks its closing brace, since an id is still to come."""
     count = len(bulk)
     columns = {name: bulk.columns[name] for name in bulk.kind.__struct_fields__ if name in bulk.columns}
     layout = tuple(
@@ -61,7 +62,7 @@ def _template(
         blanks[name] = blank.tolist()
         others += not is_float
         sources += [_NUMBERS if is_float else others] * blank.size
-    pieces = _encoder.encode(kind(**blanks)).split(b"\0")
+    pieces = _encoder.encode(kind(**blanks))[:-1].split(b"\0")
     return (
         np.frombuffer(b"".join(pieces), np.uint8),
         np.cumsum([len(piece) for piece in pieces]),

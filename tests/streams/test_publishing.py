@@ -46,7 +46,7 @@ def wide(rows):
 @given(st.lists(rows, min_size=1, max_size=5))
 def test_columns_give_the_bytes_of_single_results(rows):
     bulk = wide(rows)
-    assert bulk_lines(bulk) == [msgspec.json.encode(result) for result in bulk]
+    assert bulk_lines(bulk) == [msgspec.json.encode(result)[:-1] for result in bulk]
 
 
 def mixed():

@@ -76,23 +76,24 @@ class Checkpointer:
         values = msgspec.json.decode(msgspec.json.encode(self._post.config.pipeline(pipeline, region)))
         return {name: values[name] for name in pipeline.model.fixed_settings}
 
+    def lacks(self, events: int) -> bool:
+        return not self._base or self._base.events != events or not self._table_known
+
     def due_in(self, events: int) -> float:
         """Seconds until the next checkpoint, or until the next look at whether Redis still has the last."""
-        changed = not self._base or self._base.events != events or not self._table_known
         # The worker's checkpoints together get a fixed share of its time.
         gap = max(_LEAST_GAP, sum(self._post.checkpoint_costs.values()) / _CPU_SHARE)
-        gap = gap if changed and not self.trouble else max(gap, IDLE_SECONDS)
-        return max(0, self._tried_at + gap - time.monotonic())
+        gap = gap if self.lacks(events) and not self.trouble else max(gap, IDLE_SECONDS)
+        left = self._tried_at + gap - time.monotonic()
+        return left if left > 0.01 else 0
 
     def age(self, events: int) -> float:
         """For how long Redis has lacked some of what the model knows."""
-        return (
-            0 if self._base and self._base.events == events else round(time.monotonic() - self._saved_at, 1)
-        )
+        return max(0.1, round(time.monotonic() - self._saved_at, 1)) if self.lacks(events) else 0
 
     async def keep(self, model: Model, position: int, events: int, now: bool) -> bool:
         """Checkpoint if it is time to. A failure costs nothing but a longer replay, so the shard goes on."""
-        if not now and self.due_in(events) > 0.01:
+        if not now and self.due_in(events):
             return False
         try:
             await self._save(model, position, events)

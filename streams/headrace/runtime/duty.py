@@ -100,9 +100,9 @@ class Duty:
             if not closing and (fetch := await self._fetch(job)) is not None:
                 await self._agent(job, fetch, outbox)
             now = self.active_at = time.monotonic()
-            # 4. Commit output and progress together. Progress alone can wait a little.
+            # 4. Commit output and progress together. Passing over ticks and markers can wait a little.
             moved = job.progress != self._committed
-            urgent = closing or job.progress.read != self._committed.read
+            urgent = closing or job.in_a_hurry() or job.progress.read != self._committed.read
             if outbox or (moved and (urgent or now - committed_at > _QUIET_COMMIT_SECONDS)):
                 await self._commit(writer, outbox, job)
                 committed_at, moved = now, False

@@ -237,5 +237,8 @@ class Intake(Job[IntakeProgress]):
             self.progress.move({partition: fetched.position})
         self._questions = {}
 
+    def in_a_hurry(self) -> bool:
+        return True  # Its position is the lag that users watch.
+
     def _shard(self, number: int) -> TopicPartition:
         return TopicPartition(self.topics.shards, number)

@@ -74,6 +74,10 @@ class Job(ABC, Generic[P]):
     async def apply(self, fetch: Fetch, outbox: Outbox) -> None:
         """Turn records into output, and move `progress` past them."""
 
+    def in_a_hurry(self) -> bool:
+        """Whether to commit now although only the position has moved."""
+        return False
+
     async def committed(self, closing: bool) -> None:
         """Called whenever Kafka holds the present `progress`."""
 

@@ -48,7 +48,8 @@ class Shard(Job[ShardProgress]):
         self._produced = math.inf
 
     async def fetch(self) -> Fetch:
-        wait = min(IDLE_SECONDS, self.checkpointer.due_in(self._events)) if self.ready else 0
+        # A checkpoint that is overdue is waiting for a quiet commit, and fetching without a pause would spin.
+        wait = min(IDLE_SECONDS, self.checkpointer.due_in(self._events) or 1) if self.ready else 0
         try:
             return await self.reader.fetch({self._partition: self._position}, wait, _FETCH_BYTES)
         except OutOfRangeError as error:
@@ -164,6 +165,9 @@ class Shard(Job[ShardProgress]):
     def _answer_to_kafka(self, raw: bytes, outbox: Outbox) -> None:
         key = getattr(parse_query(self.pipeline, raw), self.pipeline.key, "")
         outbox.add(self.results_partition(self._number), [self.answer(raw, BATCH_BYTES)[1]], [key.encode()])
+
+    def in_a_hurry(self) -> bool:
+        return self.checkpointer.lacks(self._events) and not self.checkpointer.due_in(self._events)
 
     async def committed(self, closing: bool) -> None:
         if self._produced < math.inf:

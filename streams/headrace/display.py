@@ -1,6 +1,5 @@
 """Results and status, for a terminal."""
 
-import json
 import shutil
 from typing import Any
 
@@ -13,6 +12,8 @@ from headrace.terminal import printable
 
 HEADING = f"{'time':19}  {'type':10}  {'key':18}  details"
 _OWN_COLUMNS = ("time", "type", "id", "sensor", "region")
+_MOST_TELLING = ("reason", "status", "size", "keywords", "headline", "tags")
+"""These come first, since the end of a line is cut."""
 
 
 def result_row(result: dict[str, Any]) -> str:
@@ -30,16 +31,15 @@ def _details(result: dict[str, Any]) -> str:
         steps = zip(result["values"], result["low"], result["high"], strict=True)
         return "  ".join(f"{value:.5g} ({low:.5g} to {high:.5g})" for value, low, high in steps)
     shown = {name: value for name, value in result.items() if name not in _OWN_COLUMNS and value is not None}
-    # Long lists come last, so that they are what is cut.
-    ordered = sorted(shown.items(), key=lambda item: isinstance(item[1], list) and len(item[1]) > 8)
-    return "  ".join(f"{name}={_brief(value)}" for name, value in ordered)
+    ordered = dict.fromkeys([*(name for name in _MOST_TELLING if name in shown), *shown])
+    return "  ".join(f"{name}={_brief(shown[name])}" for name in ordered)
 
 
 def _brief(value: Any) -> str:
     if isinstance(value, list):
         return ",".join(map(_brief, value[:12]))
     if isinstance(value, dict):
-        return json.dumps(value, ensure_ascii=False)
+        return ":".join(map(_brief, value.values()))
     return f"{value:.7g}" if isinstance(value, float) else str(value)
 
 

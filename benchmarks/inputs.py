@@ -15,6 +15,7 @@ import polars as pl
 from headrace.inputs.decoding import Decoder
 from headrace.inputs.files import read_file
 from headrace.inputs.options import InputOptions
+from headrace.packed.spans import Spans
 
 FETCH = 5000
 ISO = pl.from_epoch("time", "ms").dt.to_string("%Y-%m-%dT%H:%M:%S%.3fZ")
@@ -34,7 +35,10 @@ def points(count: int) -> pl.DataFrame:
 
 
 def time_fetch(title: str, stream: str, frame: pl.DataFrame, **options: object) -> None:
-    values, decoder = frame.write_ndjson().encode().splitlines(), Decoder(stream, InputOptions(**options))
+    values, decoder = (
+        Spans.of(frame.write_ndjson().encode().splitlines()),
+        Decoder(stream, InputOptions(**options)),
+    )
     runs = timeit.repeat(
         lambda: decoder.decode(values, None, 2e9), timer=time.process_time, number=1, repeat=30
     )

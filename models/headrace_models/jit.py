@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from functools import cache
 from importlib.resources import files
-from importlib.resources.abc import Traversable
 from typing import Any, TypeVar, cast
 
 import numba
@@ -12,7 +11,7 @@ from xxhash import xxh3_64_intdigest
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-_SHARED_PACKAGES = ("text",)
+_SHARED_PACKAGES = ("headrace_models", "headrace_models.text")
 _NO_ENTRY = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 
 # A kernel is compiled anew for each literal argument, unless that is wrapped in one of these.
@@ -58,15 +57,14 @@ def borrowing_entry(function: F) -> F:
 def _compiled(function: F, **options: Any) -> F:
     dispatcher = numba.njit(cache=True, error_model="numpy", **options)(function)
     # numba watches only a kernel's own file, so after an upgrade it would run the old code of its callees.
-    root, _, rest = function.__module__.partition(".")
-    package = rest.partition(".")[0] if root == __package__ else ""
+    own = function.__globals__.get("__package__")
+    packages = (*_SHARED_PACKAGES, own) if own else _SHARED_PACKAGES
     index = dispatcher._cache._cache_file
-    index._source_stamp = index._source_stamp, *map(_fingerprint, ("", *_SHARED_PACKAGES, package))
+    index._source_stamp = index._source_stamp, *map(_fingerprint, packages)
     return cast(F, dispatcher)
 
 
 @cache
 def _fingerprint(package: str) -> int:
-    folder: Traversable = files(__package__) / package
-    sources = [file for file in folder.iterdir() if file.name.endswith(".py")] if folder.is_dir() else []
+    sources = [file for file in files(package).iterdir() if file.name.endswith(".py")]
     return xxh3_64_intdigest(b"".join(file.read_bytes() for file in sorted(sources, key=str)))

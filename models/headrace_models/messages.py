@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
+from itertools import islice, repeat
 from typing import Annotated, Any
 
 from msgspec import Meta, Struct
@@ -81,19 +82,13 @@ class Outcome:
     after: list[int] = field(default_factory=list)
     """With `bulk`: for each of `results`, how many bulk rows come before it."""
 
-    def interleave(self, singles: list[Any], bulk_rows: list[Any]) -> list[Any]:
-        """Put stand-ins for `results` and for the rows of `bulk` in the order of publication."""
-        if not singles or not bulk_rows:
-            return singles or bulk_rows
-        merged, done = [], 0
-        for single, position in zip(singles, self.after, strict=True):
-            merged += bulk_rows[done:position]
-            merged.append(single)
-            done = position
-        return merged + bulk_rows[done:]
-
     def __iter__(self) -> Iterator[Result]:
-        return iter(self.interleave(self.results, list(self.bulk or ())))
+        rows, done = iter(self.bulk or ()), 0
+        for single, position in zip(self.results, self.after if self.bulk else repeat(0), strict=False):
+            yield from islice(rows, position - done)
+            yield single
+            done = position
+        yield from rows
 
 
 @dataclass(frozen=True)

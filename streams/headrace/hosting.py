@@ -7,11 +7,12 @@ import logging
 import signal
 import sys
 import threading
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Iterator
 from concurrent.futures import Future
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import uvloop
 
 from headrace import logs, pipelines
@@ -21,7 +22,7 @@ from headrace.kafka.connection import client_options
 from headrace.learning import new_model
 from headrace.pipelines import Pipeline
 from headrace.runtime.intake import start_of
-from headrace.runtime.warm_up import warm_up
+from headrace.runtime.warm_up import warm_up, warm_up_runtime
 from headrace.runtime.worker import Worker
 from headrace.servers import discovery
 from headrace.servers.local import LocalServers
@@ -40,8 +41,12 @@ def serve(config: Config, companion: Companion | None = None) -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     sys.setswitchinterval(0.001)  # Threads that compile or checkpoint must hand the interpreter back soon.
     warm: dict[str, Future[None]] = {pipeline.name: Future() for pipeline in chosen}
-    threading.Thread(target=_warm_up, args=[chosen, config, warm], name="warm-up", daemon=True).start()
+    # Once it has freed a block this large, glibc keeps the buffers of fetches instead of mapping each anew.
+    np.empty(24 << 20, np.uint8)
     with contextlib.suppress(KeyboardInterrupt), contextlib.ExitStack() as stack:
+        with _noted_if_slow("the runtime"):
+            warm_up_runtime()
+        threading.Thread(target=_warm_up, args=[chosen, config, warm], name="warm-up", daemon=True).start()
         servers = None
         if not deployment.kafka:
             folder = Path(deployment.data_dir or discovery.default_folder())
@@ -69,16 +74,24 @@ def _checked(config: Config) -> list[Pipeline]:
     return chosen
 
 
+@contextlib.contextmanager
+def _noted_if_slow(name: str) -> Iterator[None]:
+    notice = threading.Timer(4, log.info, ["Compiling %s. This happens once.", name])
+    notice.daemon = True
+    notice.start()
+    try:
+        yield
+    finally:
+        notice.cancel()
+
+
 def _warm_up(chosen: list[Pipeline], config: Config, warm: dict[str, Future[None]]) -> None:
     for pipeline in chosen:
-        notice = threading.Timer(4, log.info, ["Compiling %s. This happens once.", pipeline.name])
-        notice.daemon = True
-        notice.start()
         try:
-            warm_up(pipeline, config)
+            with _noted_if_slow(pipeline.name):
+                warm_up(pipeline, config)
         except Exception as error:  # Made-up events need not suit a pipeline of one's own.
             log.warning("%s will compile at its first events; its warm-up raised %r", pipeline.name, error)
-        notice.cancel()
         if pipeline is chosen[-1]:
             gc.collect()
             gc.freeze()

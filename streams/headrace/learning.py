@@ -1,8 +1,9 @@
 """Driving a pipeline's model, the same in `headrace run` and in a shard."""
 
 import logging
+import math
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import cast
 
@@ -13,6 +14,7 @@ from headrace_models.messages import Outcome
 from headrace_models.model import Model, RegionModel
 from headrace_models.regions import Regions
 
+_FEWEST = 16
 log = logging.getLogger(__name__)
 
 
@@ -36,15 +38,16 @@ class DamagedModelError(Exception):
 
 
 class Feeder:
-    """Feeds batches to a model in slices of about `seconds` each, and isolates events that make it raise.
+    """Feeds batches to a model in slices of about `seconds()` each, and isolates events that make it raise.
 
     It outlives the model. A slice that failed is fed row by row the next time, and the row that fails
     then is rejected from there on.
     """
 
-    def __init__(self, seconds: float) -> None:
+    def __init__(self, seconds: Callable[[], float]) -> None:
         self._seconds = seconds
-        self._size = 256
+        self._rate = 20_000.0
+        """Events a second, as far as the last slices tell."""
         self._suspects: dict[int, set[int]] = {}
         self._poison: dict[tuple[int, int], str] = {}
 
@@ -52,9 +55,10 @@ class Feeder:
         """`place` names the batch, the same each time it is fed. Rejected rows count from its start."""
         start, suspects = 0, self._suspects.get(place, set())
         while start < len(batch):
-            stop = min(
-                len(batch), start + self._size, *(max(row, start + 1) for row in suspects if row >= start)
-            )
+            # Equal slices, or the last of each batch would be a costly small one.
+            slices = math.ceil((len(batch) - start) / max(_FEWEST, self._rate * self._seconds()))
+            stop = start + math.ceil((len(batch) - start) / slices)
+            stop = min([stop, *(max(row, start + 1) for row in suspects if row >= start)])
             if reason := self._poison.get((place, start)):
                 yield Outcome(rejected=[(start, reason)])
             else:
@@ -74,9 +78,8 @@ class Feeder:
                 self._poison[place, start] = f"failed: the model raised {type(error).__name__}: {error}"[:500]
             suspects.update(range(start, stop))
             raise DamagedModelError from error
-        fitting = (stop - start) * self._seconds / max(time.thread_time() - began, 1e-6)
-        if stop - start == self._size or fitting < stop - start:
-            self._size = int(min(max(fitting, self._size / 2, 32), self._size * 2))
+        rate = (stop - start) / max(time.thread_time() - began, 1e-6)
+        self._rate = min(max(rate, self._rate / 2), self._rate * 2)
         outcome.rejected = [(start + row, reason) for row, reason in outcome.rejected]
         return outcome
 

@@ -1,35 +1,33 @@
 """Results as the JSON that users read."""
 
-import binascii
 import math
-import operator
 
 import msgspec
-from xxhash import xxh3_64_digest
+import numpy as np
 
-from headrace.bulk_json import bulk_lines
+from headrace.packed.bulk_json import bulk_lines
+from headrace.packed.digests import closed_with_ids
+from headrace.packed.spans import Spans
 from headrace_models.messages import Outcome
 
 _encode = msgspec.json.Encoder().encode
+_NONE = Spans.of([])
 
 
-def publish(outcome: Outcome, key: str, emit_from: float = -math.inf) -> tuple[list[str], list[bytes]]:
+def publish(outcome: Outcome, key: str, emit_from: float = -math.inf) -> tuple[Spans, Spans]:
     """The key and the JSON of each result, in order, leaving out those from before `emit_from`."""
-    keys = [getattr(result, key) for result in outcome.results]
-    lines = [_encode(result)[:-1] for result in outcome.results]
-    if outcome.bulk:
-        keys = outcome.interleave(keys, outcome.bulk.columns[key].tolist())
-        lines = outcome.interleave(lines, bulk_lines(outcome.bulk))
-    if emit_from > -math.inf:
-        bulk_times = outcome.bulk.columns["time"].tolist() if outcome.bulk else []
-        times = outcome.interleave([result.time.timestamp() for result in outcome.results], bulk_times)
-        kept = [row for row, time in enumerate(times) if time >= emit_from]
-        keys, lines = [keys[row] for row in kept], [lines[row] for row in kept]
-    return keys, _closed_with_ids(lines)
-
-
-def _closed_with_ids(lines: list[bytes]) -> list[bytes]:
-    """Each step works on all lines at once, which is three times as fast as formatting them one by one."""
-    ids = binascii.hexlify(b"".join(map(xxh3_64_digest, lines)), b"-", 8)
-    endings = (b',"id":"%b"}' % ids.replace(b"-", b'"}-,"id":"')).split(b"-")
-    return list(map(operator.add, lines, endings))
+    singles, bulk, keys, lines = outcome.results, outcome.bulk, _NONE, _NONE
+    if singles:
+        keys = Spans.of_texts([getattr(result, key) for result in singles])
+        lines = Spans.of([_encode(result)[:-1] for result in singles])
+    if bulk:
+        bulk_keys, in_bulk = Spans.of_texts(bulk.columns[key].tolist()), bulk_lines(bulk)
+        keys, lines = (keys + bulk_keys, lines + in_bulk) if singles else (bulk_keys, in_bulk)
+    if (singles and bulk) or emit_from > -math.inf:
+        rows = np.arange(len(lines))
+        if singles and bulk:
+            rows = np.insert(rows[len(singles) :], outcome.after, rows[: len(singles)])
+        times = np.r_[[result.time.timestamp() for result in singles], bulk.columns["time"] if bulk else []]
+        rows = rows[times[rows] >= emit_from]
+        keys, lines = keys[rows], lines[rows]
+    return keys, closed_with_ids(lines) if lines else _NONE

@@ -60,15 +60,11 @@ def report_reading(path: Path, events: Decoded, show_all: bool = False) -> Rejec
 
 
 @contextmanager
-def json_lines() -> Iterator[Callable[[list[bytes]], None]]:
+def json_lines() -> Iterator[Callable[[bytes], object]]:
     """Writes lines to standard output, and ends the command quietly if the reader has gone."""
 
-    def write(lines: list[bytes]) -> None:
-        if lines:
-            sys.stdout.buffer.write(b"\n".join([*lines, b""]))
-
     try:
-        yield write
+        yield sys.stdout.buffer.write
         sys.stdout.flush()
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes again at exit.

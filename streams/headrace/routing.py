@@ -1,4 +1,4 @@
-"""Which shard holds a key."""
+"""Which shard holds a key: its CRC-32, modulo the number of shards."""
 
 from zlib import crc32
 
@@ -11,7 +11,10 @@ from headrace_models.batches import Ints
 def partitions_of(keys: list[str], count: int, turn: int = 0) -> Ints:
     if keys and keys[0] == keys[-1] and keys.count(keys[0]) == len(keys):
         return np.full(len(keys), (crc32(keys[0].encode()) + turn) % count)
-    return (np.fromiter(map(crc32, map(str.encode, keys)), np.int64, len(keys)) + turn) % count
+    from headrace.packed.digests import crc32s  # `ask` needs no numba, which is slow to load.
+    from headrace.packed.spans import Spans
+
+    return (crc32s(Spans.of_texts(keys)) + turn) % count
 
 
 def shards_of(pipeline: str, keys: list[str], count: int) -> Ints:

@@ -93,7 +93,7 @@ class Step:
 
     done: int
     """How many events have been fed."""
-    lines: list[bytes] = field(default_factory=list)
+    lines: bytes = b""
     rejected: list[tuple[int, str]] = field(default_factory=list)
 
 
@@ -105,6 +105,10 @@ def run(
     With `finish`, time then passes as on a stream that has fallen quiet.
     """
     emit_from = config.emit_from()
+
+    def lines_of(outcome: Outcome) -> bytes:
+        return publish(outcome, pipeline.key, emit_from)[1].lines().tobytes()
+
     learner = _Learner(model, lambda: new_model(pipeline, config), batch)
     asked = sorted(((math.inf if query.time is None else query.time, n) for n, query in enumerate(queries)))
     stops = batch.time.searchsorted([time for time, _ in asked]).tolist()
@@ -112,17 +116,17 @@ def run(
         while learner.done < stop:
             start, step = learner.done, Step(min(stop, learner.done + _MAX_PIECE))
             for outcome in learner.learn_until(step.done):
-                step.lines += publish(outcome, pipeline.key, emit_from)[1]
+                step.lines += lines_of(outcome)
                 step.rejected += [(start + row, reason) for row, reason in outcome.rejected]
             yield step
         if finish and (query is None or query.time is None):
             finish, outcome = False, learner.model.advance(batch.clock[-1] + _LONG_QUIET)
-            yield Step(stop, publish(outcome, pipeline.key, emit_from)[1])
+            yield Step(stop, lines_of(outcome))
         if query is not None:
             try:
-                yield Step(stop, [answer_line(learner.model, query)])
+                yield Step(stop, answer_line(learner.model, query) + b"\n")
             except QueryError as error:
-                yield Step(stop, [error_line(query.id, str(error))])
+                yield Step(stop, error_line(query.id, str(error)) + b"\n")
 
 
 class _Learner:
@@ -131,7 +135,7 @@ class _Learner:
     def __init__(self, model: Model, make: Callable[[], Model], batch: Batch) -> None:
         self.model, self.done = model, 0
         self._make, self._batch = make, batch
-        self._feeder = Feeder(_SLICE_SECONDS)
+        self._feeder = Feeder(lambda: _SLICE_SECONDS)
         self._rebuilds = 0
         self._pieces: list[slice] = []
 

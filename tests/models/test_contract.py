@@ -50,8 +50,8 @@ class Subject:
         return (self.pipeline.build or self.pipeline.model)(case(self.name).settings)
 
     def record(self, outcome, start=0):
-        for key, line in zip(*publish(outcome, self.pipeline.key), strict=True):
-            self.results.setdefault(key, []).append(line.decode())
+        for key, line in zip(*(one.tolist() for one in publish(outcome, self.pipeline.key)), strict=True):
+            self.results.setdefault(key.decode(), []).append(line.decode())
         self.rejected += [[start + row, reason] for row, reason in sorted(outcome.rejected)]
 
     def learn(self, start, stop):

@@ -53,8 +53,8 @@ def test_blocks_of_format_1():
         3, 2.0
     )
     assert blocks.decode(
-        msgspec.msgpack.encode({"v1": "query", "first": 3, "query": b"{}"})
-    ) == blocks.Question(3, b"{}")
+        msgspec.msgpack.encode({"v1": "query", "first": 3, "query": b"{}", "key": "a"})
+    ) == blocks.Question(3, b"{}", "a")
 
 
 def test_keys_stay_in_their_shards():

@@ -47,7 +47,7 @@ def run(
         bad_queries.summarise()
     silent = True
     with reports.json_lines() as write, reports.progress(len(events.batch)) as show:
-        write([query.error_line for query in refused])
+        write(b"".join(query.error_line + b"\n" for query in refused))
         for step in running.run(chosen, loaded, model, events.batch, asked, finish):
             write(step.lines)
             silent = silent and not step.lines
@@ -114,6 +114,7 @@ def check(
     from headrace.inputs.mapping import Mapping
     from headrace.inputs.parsing import parse_objects
     from headrace.inputs.paths import leaf_paths
+    from headrace.packed.spans import Spans
 
     loaded = settings.load(assignments or (), config, kafka=kafka, data_dir=data_dir)
     options = files.with_columns(stream, loaded.input(stream), columns or [])
@@ -127,7 +128,7 @@ def check(
         values, timestamps = first_records(loaded, stream, count)
         if not values:
             raise HeadraceError(f"The topic of {stream} holds no records yet.")
-        events = Decoder(stream, options).decode(values, timestamps, time.time())
+        events = Decoder(stream, options).decode(Spans.of(values), timestamps, time.time())
         seen = leaf_paths(parse_objects(values)[0])
     reports.show(*reports.preview(mapping, events, "line" if file else "record", seen))
     if not len(events.batch):

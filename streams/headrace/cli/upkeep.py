@@ -101,9 +101,10 @@ def compile_models(
     import os
 
     from headrace import pipelines, settings
-    from headrace.runtime.warm_up import warm_up
+    from headrace.runtime.warm_up import warm_up, warm_up_runtime
 
     defaults = settings.load(path=Path(os.devnull))
+    warm_up_runtime()
     for name in names or pipelines.BUILT_IN:
         warm_up(pipelines.load(name), defaults)
         print(f"Compiled {name}.")

@@ -1,19 +1,22 @@
 """Messages as bytes, to batches."""
 
-from collections.abc import Sequence
-from operator import attrgetter
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any
 
 import msgspec
 import numpy as np
 
+from headrace.inputs.bulk_parsing import parse_all
 from headrace.inputs.encoding import CANONICAL
 from headrace.inputs.fields import fields_of
 from headrace.inputs.mapping import Mapping
 from headrace.inputs.options import InputOptions
-from headrace.inputs.parsing import parse, parse_objects
+from headrace.inputs.parsing import OBJECTS, parse_objects
 from headrace.inputs.paths import leaf_paths
 from headrace.inputs.records import RECORDS
 from headrace.inputs.validation import Decoded, assemble
+from headrace.packed.spans import Spans
 from headrace_models.batches import Ints
 
 __all__ = ["Decoded", "Decoder", "field_names"]
@@ -24,13 +27,13 @@ class Decoder:
 
     def __init__(self, stream: str, options: InputOptions) -> None:
         self._stream, self._options = stream, options
-        self._decode_record = msgspec.json.Decoder(RECORDS[stream], strict=False).decode
+        self._records = msgspec.json.Decoder(RECORDS[stream], strict=False)
         self._mapping = Mapping(stream, options)
 
-    def decode(self, values: list[bytes | None], timestamps_ms: Sequence[int] | None, now: float) -> Decoded:
+    def decode(self, values: Spans, timestamps_ms: Sequence[int] | None, now: float) -> Decoded:
         if self._mapping.is_identity:
             return self._plain(values, self._options, now)
-        is_canonical = np.array([value is not None and value.startswith(CANONICAL) for value in values], bool)
+        is_canonical = values.start_with(CANONICAL)
         if not is_canonical.any():
             return self._mapped(values, timestamps_ms, now)
         if is_canonical.all():
@@ -38,21 +41,27 @@ class Decoder:
         ours, theirs = is_canonical.nonzero()[0], (~is_canonical).nonzero()[0]
         stamps = None if timestamps_ms is None else [timestamps_ms[index] for index in theirs.tolist()]
         return _merged(
-            (self._plain([values[index] for index in ours.tolist()], InputOptions(), now), ours),
-            (self._mapped([values[index] for index in theirs.tolist()], stamps, now), theirs),
+            (self._plain(values[ours], InputOptions(), now), ours),
+            (self._mapped(values[theirs], stamps, now), theirs),
         )
 
-    def _plain(self, values: list[bytes | None], options: InputOptions, now: float) -> Decoded:
-        records, source, rejected = parse(values, self._decode_record)
+    def _plain(self, values: Spans, options: InputOptions, now: float) -> Decoded:
+        records, source, rejected = parse_all(values, self._records)
         columns = {
-            name: field.column(list(map(attrgetter(name), records)), options)
+            name: field.column(_picker(name)(records), options)
             for name, field in fields_of(self._stream).items()
         }
         return assemble(self._stream, columns, source, rejected, now)
 
-    def _mapped(self, values: list[bytes | None], stamps: Sequence[int] | None, now: float) -> Decoded:
-        messages, source, rejected = parse_objects(values)
+    def _mapped(self, values: Spans, stamps: Sequence[int] | None, now: float) -> Decoded:
+        messages, source, rejected = parse_all(values, OBJECTS)
         return self._mapping.apply(messages, source, rejected, stamps, now)
+
+
+@cache
+def _picker(field: str) -> Callable[[list[Any]], list[Any]]:
+    """Python reads an attribute that is spelt out three times as fast as `attrgetter` does."""
+    return eval(f"lambda records: [record.{field} for record in records]")  # type: ignore[no-any-return]
 
 
 def field_names(value: bytes) -> list[str]:

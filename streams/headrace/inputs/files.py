@@ -21,6 +21,7 @@ from headrace.inputs.parsing import parse_objects
 from headrace.inputs.paths import keys_of, leaf_paths
 from headrace.inputs.sources import format_of, line_chunks
 from headrace.inputs.validation import Decoded
+from headrace.packed.spans import Spans
 from headrace.terminal import printable
 from headrace_models.batches import Batch
 from headrace_models.messages import utc
@@ -103,7 +104,7 @@ def _chunks(path: Path, options: InputOptions, limit: int | None) -> Iterator[Ch
 def _decode_lines(decoder: Decoder, chunks: Iterable[Chunk]) -> Iterator[Decoded]:
     now = time.time()
     for lines, numbers in chunks:
-        part = decoder.decode(lines, None, now)
+        part = decoder.decode(Spans.of(lines), None, now)
         for name in {"sensor", "vehicle", "region", "category", "venue"} & part.batch.dtypes().keys():
             # Equal names share one string, which halves the memory of a large file.
             column = getattr(part.batch, name)

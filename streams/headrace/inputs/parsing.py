@@ -17,12 +17,12 @@ _STRINGS = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 _ALL_BUT_OPENERS = bytes(code for code in range(256) if code not in b"[{")
 _TOMBSTONE = "tombstone: the record has no value"
 _MISSING = "Object missing required field "
-_decode_object = msgspec.json.Decoder(dict[str, Any]).decode
+OBJECTS = msgspec.json.Decoder(dict[str, Any])
 
 
 def parse_objects(values: list[bytes | None]) -> tuple[list[dict[str, Any]], Ints, Problems]:
     """`parse` for messages of any shape."""
-    return parse(values, _decode_object)
+    return parse(values, OBJECTS.decode)
 
 
 def parse(values: list[Any], decode: Callable[[bytes], Any]) -> tuple[list[Any], Ints, Problems]:

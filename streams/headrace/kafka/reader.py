@@ -8,13 +8,15 @@ import asyncio
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from aiokafka import AIOKafkaClient, TopicPartition, errors
 from aiokafka.protocol.fetch import FetchRequest
 from aiokafka.protocol.offset import OffsetRequest
 from aiokafka.record.control_record import ABORT_MARKER, ControlRecord
-from aiokafka.record.memory_records import MemoryRecords
+
+from headrace.kafka.batches import StoredBatch, split
 
 EARLIEST, LATEST = -2, -1
 _READ_COMMITTED = 1
@@ -36,12 +38,21 @@ class OutOfRangeError(Exception):
 
 @dataclass(frozen=True)
 class Fetched:
-    records: list[Any]
-    """Each has `offset`, `timestamp`, `key` and `value`."""
+    batches: list[StoredBatch]
+    start: int
+    """The offset that was asked for. The first batch may begin before it."""
     position: int
     """Where to go on: past transaction markers and gaps."""
     end: int
     """The last stable offset."""
+
+    @cached_property
+    def records(self) -> list[Any]:
+        """Each has `offset`, `timestamp`, `key` and `value`."""
+        records = [record for batch in self.batches for record in batch.records()]
+        if records and records[0].offset < self.start:
+            return [record for record in records if record.offset >= self.start]
+        return records
 
 
 class Reader:
@@ -69,8 +80,8 @@ class Reader:
         )
         fetched = {}
         for partition, (_, end, _, aborted, *_, data) in answers.items():
-            records, position = _committed(data or b"", aborted or [], positions[partition])
-            fetched[partition] = Fetched(records, position, max(end, position))
+            batches, position = _committed(data or b"", aborted or [], positions[partition])
+            fetched[partition] = Fetched(batches, positions[partition], position, max(end, position))
         return fetched
 
     async def offsets(self, partitions: Iterable[TopicPartition], at: int) -> dict[TopicPartition, int]:
@@ -143,23 +154,21 @@ class Reader:
         return answers
 
 
-def _committed(data: bytes, aborted: list[tuple[int, int]], start: int) -> tuple[list[Any], int]:
-    """The records from `start` on, less markers and aborted transactions, and the position after them."""
+def _committed(data: bytes, aborted: list[tuple[int, int]], start: int) -> tuple[list[StoredBatch], int]:
+    """The batches, less markers and aborted transactions, and the position after them."""
     ahead = sorted(aborted, key=lambda transaction: -transaction[1])
     aborting: set[int] = set()
-    batches, records, position = MemoryRecords(data), [], start
-    while batches.has_next():
-        batch = batches.next_batch()
-        if not batch.validate_crc():
-            raise errors.CorruptRecordException(f"bad checksum near offset {position}")
-        while ahead and ahead[-1][1] < batch.next_offset:
+    kept, position = [], start
+    for batch in split(data):
+        header = batch.header
+        position = header.next_offset
+        while ahead and ahead[-1][1] < position:
             aborting.add(ahead.pop()[0])
-        if batch.is_control_batch:
-            if any(ControlRecord.parse(marker.key) == ABORT_MARKER for marker in batch):
-                aborting.discard(batch.producer_id)
-        elif not (batch.is_transactional and batch.producer_id in aborting):
-            records += batch
-        position = batch.next_offset
-    if records and records[0].offset < start:
-        records = [record for record in records if record.offset >= start]
-    return records, max(position, start)
+        if header.is_marker:
+            if aborting and any(
+                ControlRecord.parse(marker.key) == ABORT_MARKER for marker in batch.records()
+            ):
+                aborting.discard(header.producer_id)
+        elif not (header.producer_id in aborting and header.is_transactional):
+            kept.append(batch)
+    return kept, max(position, start)

@@ -2,11 +2,9 @@
 
 import asyncio
 import contextlib
-import time
 from collections import defaultdict
 from collections.abc import AsyncIterator, Iterable, Mapping
-from itertools import repeat
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from aiokafka import AIOKafkaProducer, TopicPartition
 from aiokafka.client import CoordinationType
@@ -16,52 +14,26 @@ from aiokafka.protocol.commit import OffsetCommitRequest
 from headrace.kafka.connection import client_options
 from headrace.settings import Deployment
 
-BATCH_BYTES = 512 << 10
+if TYPE_CHECKING:
+    from headrace.kafka.outbox import Outbox
+
 _TRANSACTION_SECONDS = 10  # A dead owner that nobody replaces blocks readers this long.
 _DEADLINE_SECONDS = 20  # aiokafka itself retries for ever.
 
 
-class Outbox:
-    """Records that wait to be sent, already packed into Kafka's batches."""
-
-    def __init__(self, producer: AIOKafkaProducer) -> None:
-        self._producer = producer
-        self.batches: dict[TopicPartition, list[Any]] = defaultdict(list)
-
-    def __bool__(self) -> bool:
-        return bool(self.batches)
-
-    def add(
-        self, partition: TopicPartition, values: list[bytes], keys: Iterable[bytes | None] | None = None
-    ) -> None:
-        if not values:
-            return
-        # The wall clock, never event time: retention would delete history at once.
-        now, batches = int(time.time() * 1000), self.batches[partition]
-        headers: list[Any] = []
-        if not batches:
-            batches.append(self._producer.create_batch())
-        # The builder's own `append` wraps this compiled one, at three times its cost.
-        append, count = batches[-1]._builder.append, batches[-1].record_count()
-        for key, value in zip(keys or repeat(None), values, strict=False):
-            if append(count, now, key, value, headers) is None:
-                batches[-1]._relative_offset = count
-                batches.append(self._producer.create_batch())
-                append, count = batches[-1]._builder.append, 0
-                append(count, now, key, value, headers)
-            count += 1
-        batches[-1]._relative_offset = count
-
-
 class Writer:
-    def __init__(self, producer: AIOKafkaProducer) -> None:
-        self._producer = producer
+    def __init__(self, producer: AIOKafkaProducer, transactional: bool) -> None:
+        self._producer, self._transactional = producer, transactional
         self.client = producer.client
 
-    def outbox(self) -> Outbox:
-        return Outbox(self._producer)
+    def outbox(self) -> "Outbox":
+        from headrace.kafka.outbox import (
+            Outbox,  # Commands that only read need no numba, which is slow to load.
+        )
 
-    async def send(self, outbox: Outbox) -> None:
+        return Outbox(self._transactional)
+
+    async def send(self, outbox: "Outbox") -> None:
         """Return once the broker has every record, or raise."""
         queues, sent = list(outbox.batches.items()), []
         try:
@@ -77,7 +49,7 @@ class Writer:
             for future in sent:
                 future.cancel()
 
-    async def commit(self, outbox: Outbox) -> None:
+    async def commit(self, outbox: "Outbox") -> None:
         """Send all or nothing. After an error the outcome is unknown, and this writer is of no more use."""
         async with asyncio.timeout(_DEADLINE_SECONDS):
             await self._producer.begin_transaction()
@@ -104,14 +76,13 @@ async def open_writer(
         enable_idempotence=True,
         transactional_id=transactional_id,
         transaction_timeout_ms=_TRANSACTION_SECONDS * 1000,
-        max_batch_size=BATCH_BYTES,
     )
     try:
         async with asyncio.timeout(_DEADLINE_SECONDS):
             await producer.client.bootstrap()
             await producer.client.set_topics(list(topics))
             await producer._sender.start()
-        yield Writer(producer)
+        yield Writer(producer, transactional_id is not None)
     finally:
         await _abandon(producer)
 

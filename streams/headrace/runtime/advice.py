@@ -5,6 +5,7 @@ import time
 from collections import Counter
 
 from headrace.inputs.decoding import field_names
+from headrace.packed.spans import Spans
 from headrace.runtime.rejections import kind_of
 
 _SHARE = 0.9
@@ -21,7 +22,7 @@ class Advice:
         self._rejected: Counter[tuple[str, str]] = Counter()
         self._advice: dict[str, str] = {}
 
-    def observe(self, topic: str, values: list[bytes | None], rejected: list[tuple[int, str]]) -> None:
+    def observe(self, topic: str, values: Spans, rejected: list[tuple[int, str]]) -> None:
         if time.monotonic() - self._began > _WINDOW_SECONDS and self._records.total() >= _FEWEST:
             self._began, self._records, self._rejected, self._advice = (
                 time.monotonic(),
@@ -39,7 +40,7 @@ class Advice:
             self._advice.pop(topic, None)
         elif topic not in self._advice and (found := [one for one in rejected if kind_of(one[1]) in common]):
             index, reason = found[-1]
-            fields = ", ".join(field_names(values[index] or b"")[:30])[:1000] or "none"
+            fields = ", ".join(field_names(values.item(index) or b"")[:30])[:1000] or "none"
             self._advice[topic] = (
                 f"Nearly every record on {topic} is rejected ({reason}). The fields seen are: {fields}. "
                 "Map them in headrace.toml, and try the mapping with `headrace check`."

@@ -7,7 +7,7 @@ from typing import Any
 import faust
 from faust.app.base import BootStrategy
 
-from headrace.kafka.writer import Outbox
+from headrace.kafka.outbox import Outbox
 from headrace.runtime.duty import Agent
 from headrace.runtime.job import Fetch, Job
 from headrace.settings import Deployment

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from headrace.errors import HeadraceError
 from headrace.inputs.records import BATCHES
-from headrace.kafka.writer import BATCH_BYTES
+from headrace.kafka.batches import BATCH_BYTES
 from headrace_models.batches import Batch, Flags, Ints
 
 
@@ -27,6 +27,7 @@ class Tick(Block, tag="tick"):
 
 class Question(Block, tag="query"):
     query: bytes
+    key: str
 
 
 class Events(Block, tag="events"):

@@ -50,14 +50,12 @@ class Checkpointer:
         if not stamp.belongs_to(self._life, committed):
             raise HeadraceError(
                 "Its state in Redis does not belong to the history in Kafka. Join the right servers, or "
-                f"{reset}, "
-                "with --keep to adopt that state."
+                f"{reset}, with --keep to adopt that state."
             )
         if stamp.state_format != pipeline.model.state_format:
             raise HeadraceError(
                 f"Its state has the format {stamp.state_format}, and this version reads "
-                f"{pipeline.model.state_format}. "
-                f"Run the version that wrote it, or {reset}."
+                f"{pipeline.model.state_format}. Run the version that wrote it, or {reset}."
             )
         for region, stored in stamp.fixed_settings.items():
             now = self._fixed_settings(region)

@@ -13,9 +13,10 @@ from redis.exceptions import RedisError
 
 from headrace.errors import HeadraceError, cause
 from headrace.kafka.membership import Membership
+from headrace.kafka.outbox import Outbox
 from headrace.kafka.reader import Reader
 from headrace.kafka.topics import input_topic, rejected_topic
-from headrace.kafka.writer import Outbox, Writer, open_writer
+from headrace.kafka.writer import Writer, open_writer
 from headrace.learning import DamagedModelError
 from headrace.runtime.job import Fetch, Job, Post
 from headrace.runtime.progress import Journal

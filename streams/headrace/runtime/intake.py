@@ -12,9 +12,10 @@ from headrace import metrics
 from headrace.errors import HeadraceError
 from headrace.inputs.decoding import Decoder
 from headrace.inputs.times import parse_time
+from headrace.kafka.outbox import Outbox
 from headrace.kafka.reader import EARLIEST, LATEST, Fetched, OutOfRangeError
 from headrace.kafka.topics import input_topic
-from headrace.kafka.writer import Outbox
+from headrace.packed.records import Records
 from headrace.queries import error_line, parse_query, query_id
 from headrace.routing import shard_of, shards_of
 from headrace.runtime import blocks, merge
@@ -23,7 +24,7 @@ from headrace.runtime.blocks import Question, Tick, Traced
 from headrace.runtime.job import IDLE_SECONDS, Fetch, Job
 from headrace.runtime.merge import Lane
 from headrace.runtime.progress import INTAKE, IntakeProgress
-from headrace.runtime.rejections import rejection
+from headrace.runtime.rejections import Refusal
 from headrace.settings import Config
 from headrace_models.batches import EVERY_REGION
 from headrace_models.messages import QueryError
@@ -32,7 +33,7 @@ from headrace_models.model import Model
 _ROUND_SECONDS = 0.05
 """The least time between commits. They cost as much as a few hundred events, in every shard."""
 _ROUND_BYTES = 4 << 20
-_DECODE_RECORDS = 4096
+_DECODED_A_SECOND = 400_000
 _TICK_SECONDS = 2.0
 _METADATA_SECONDS = 4.0
 
@@ -108,8 +109,7 @@ class Intake(Job[IntakeProgress]):
         except OutOfRangeError as error:
             raise HeadraceError(
                 f"{error} any more, so records were lost unread. To go on without them, stop the workers "
-                "and run "
-                f"`headrace reset {self.pipeline.name} --keep`."
+                f"and run `headrace reset {self.pipeline.name} --keep`."
             ) from None
 
     async def apply(self, fetch: Fetch, outbox: Outbox) -> None:
@@ -123,9 +123,7 @@ class Intake(Job[IntakeProgress]):
             lanes = [lane for partition, lane in self._lanes.items() if partition.topic == topic]
             if events := merge.take(lanes, until):
                 await self._send(events, stream, topic, outbox)
-            self.reject(
-                outbox, [(reason, record) for lane in lanes for _, reason, record in lane.take_rejections()]
-            )
+            self.reject(outbox, [refusal for lane in lanes for refusal in lane.take_rejections()])
         self.progress.move({partition: lane.position for partition, lane in self._lanes.items()})
         self.lag = sum(max(0, lane.end - lane.position) for lane in self._lanes.values())
         self._produced = self._produced if self.lag else math.inf
@@ -134,29 +132,24 @@ class Intake(Job[IntakeProgress]):
         self.note, self.ready = self._advice.current(), True
 
     async def _decode(self, partition: TopicPartition, lane: Lane, fetched: Fetched) -> None:
-        parts = []
-        for start in range(0, len(fetched.records), _DECODE_RECORDS):
-            records = fetched.records[start : start + _DECODE_RECORDS]
-            values = [record.value for record in records]
-            timestamps = (
-                [record.timestamp for record in records] if partition.topic in self._stamped else None
-            )
+        parts, unread = [], Records.of(fetched)
+        while unread:
+            await self.post.turns.wait()
+            count = int(self.post.turns.seconds() * _DECODED_A_SECOND)
+            records, unread = unread[:count], unread[count:]
+            values = records.values
+            timestamps = records.timestamps.tolist() if partition.topic in self._stamped else None
             decoded = self._decoders[partition.topic].decode(values, timestamps, time.time())
             origins = np.full((len(decoded.source), 2), partition.partition, np.int64)
-            if records[-1].offset - records[0].offset == len(records) - 1:
-                origins[:, 1] = records[0].offset + decoded.source
-            else:
-                origins[:, 1] = np.array([record.offset for record in records])[decoded.source]
+            origins[:, 1] = records.offsets[decoded.source]
             parts.append(Traced(decoded.batch, origins))
-            for index, reason in sorted(decoded.rejected):
-                offset = records[index].offset
-                lane.rejections.append(
-                    (offset, reason, rejection(self.pipeline.name, reason, partition, offset, values[index]))
-                )
+            lane.rejections += [
+                Refusal(reason, partition, records.offsets.item(index), values.item(index))
+                for index, reason in sorted(decoded.rejected)
+            ]
             metrics.SKIPPED.labels(self.pipeline.name).inc(decoded.skipped)
             self._advice.observe(partition.topic, values, decoded.rejected)
-            self._produced = min(self._produced, (records[0].timestamp or 0) / 1000)
-            await asyncio.sleep(0)
+            self._produced = min(self._produced, max(0, records.timestamps.item(0)) / 1000)
         lane.add(parts)
         lane.fetched, lane.end, lane.more = fetched.position, fetched.end, fetched.position < fetched.end
 
@@ -186,7 +179,7 @@ class Intake(Job[IntakeProgress]):
                     self._shard(shard), list(blocks.pack(own, sent[shard], stream, topic, self._produced))
                 )
                 sent[shard] += len(rows)
-                await asyncio.sleep(0)
+                await self.post.turns.wait()
         progress.sent = sent
 
     def _keep_time(self, outbox: Outbox) -> None:
@@ -198,7 +191,8 @@ class Intake(Job[IntakeProgress]):
             progress.clock = max(progress.clock, time.time() - max(progress.delay, 0) - _TICK_SECONDS / 2)
         if progress.clock != self._told:
             for shard, sent in enumerate(progress.sent):
-                outbox.add(self._shard(shard), [blocks.encode(Tick(sent, progress.clock))])
+                if sent:  # Nothing can time out in a shard that has had no event.
+                    outbox.add(self._shard(shard), [blocks.encode(Tick(sent, progress.clock))])
             self._told, self._told_at = progress.clock, now
 
     def _pass_questions(self, fetch: Fetch, outbox: Outbox) -> None:
@@ -214,26 +208,15 @@ class Intake(Job[IntakeProgress]):
                 try:
                     query = parse_query(self.pipeline, record.value or b"")
                 except QueryError as error:
-                    reason = f"query: {error}"
                     outbox.add(
                         self.results_partition(0), [error_line(query_id(record.value or b""), str(error))]
                     )
-                    self.reject(
-                        outbox,
-                        [
-                            (
-                                reason,
-                                rejection(self.pipeline.name, reason, partition, record.offset, record.value),
-                            )
-                        ],
-                    )
+                    self.reject(outbox, [Refusal(f"query: {error}", partition, record.offset, record.value)])
                 else:
-                    shard = shard_of(
-                        self.pipeline.name, getattr(query, self.pipeline.key, ""), self.post.shards
-                    )
-                    outbox.add(
-                        self._shard(shard), [blocks.encode(Question(self.progress.sent[shard], record.value))]
-                    )
+                    key = getattr(query, self.pipeline.key, "")
+                    shard = shard_of(self.pipeline.name, key, self.post.shards)
+                    question = Question(self.progress.sent[shard], record.value, key)
+                    outbox.add(self._shard(shard), [blocks.encode(question)])
             self.progress.move({partition: fetched.position})
         self._questions = {}
 

@@ -2,28 +2,27 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar, Generic
 
 from aiokafka import TopicPartition
 
 from headrace import metrics
+from headrace.kafka.outbox import Outbox
 from headrace.kafka.reader import Fetched, Reader
 from headrace.kafka.topics import Topics, partition_count, rejected_topic
-from headrace.kafka.writer import Outbox
 from headrace.learning import Feeder
 from headrace.pipelines import Pipeline
 from headrace.runtime.progress import P
-from headrace.runtime.rejections import kind_of
+from headrace.runtime.rejections import Refusal, kind_of, rejection
+from headrace.runtime.turns import Turns
 from headrace.settings import Config
 from headrace.tables.connection import Store
 from headrace.tables.reports import Kind
 
 Fetch = Mapping[TopicPartition, Fetched]
 IDLE_SECONDS = 5.0
-SLICE_SECONDS = 0.002
-"""How long a model works before queries and other jobs get their turn."""
 
 
 @dataclass(frozen=True)
@@ -37,7 +36,11 @@ class Post:
     store: Store
     checkpoint_costs: dict[tuple[str, int], float]
     """The worker's CPU seconds for each busy shard's last checkpoint."""
-    feeder: Feeder = field(default_factory=lambda: Feeder(SLICE_SECONDS))
+    turns: Turns
+
+    @cached_property
+    def feeder(self) -> Feeder:
+        return Feeder(self.turns.seconds)
 
     @cached_property
     def topics(self) -> Topics:
@@ -89,9 +92,9 @@ class Job(ABC, Generic[P]):
             self.topics.results, shard % partition_count(self.reader.client, self.topics.results)
         )
 
-    def reject(self, outbox: Outbox, rejections: list[tuple[str, bytes]]) -> None:
-        """Each is a reason, and the record that `rejection` made for it."""
-        outbox.add(TopicPartition(rejected_topic(self.post.config), 0), [record for _, record in rejections])
-        self.progress.rejected += len(rejections)
-        for reason, _ in rejections:
-            metrics.REJECTED.labels(self.pipeline.name, kind_of(reason)).inc()
+    def reject(self, outbox: Outbox, refusals: list[Refusal]) -> None:
+        records = [rejection(self.pipeline.name, refusal) for refusal in refusals]
+        outbox.add(TopicPartition(rejected_topic(self.post.config), 0), records)
+        self.progress.rejected += len(refusals)
+        for refusal in refusals:
+            metrics.REJECTED.labels(self.pipeline.name, kind_of(refusal.reason)).inc()

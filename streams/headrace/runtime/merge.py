@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from headrace.runtime.blocks import Traced
+from headrace.runtime.rejections import Refusal
 from headrace_models.batches import Floats
 
 
@@ -19,8 +20,7 @@ class Lane:
     more: bool = True
     """Whether Kafka may hold records beyond `fetched`."""
     held: Traced | None = None
-    rejections: list[tuple[int, str, bytes]] = field(default_factory=list)
-    """Offset, reason and the record for the rejected topic."""
+    rejections: list[Refusal] = field(default_factory=list)
     _low_water: int = 0
 
     def add(self, parts: list[Traced]) -> None:
@@ -47,9 +47,9 @@ class Lane:
         latest = np.maximum.accumulate(self.held.batch.time)
         return latest if len(ends) == len(offsets) else np.repeat(latest[ends], np.diff(ends, prepend=-1))
 
-    def take_rejections(self) -> list[tuple[int, str, bytes]]:
+    def take_rejections(self) -> list[Refusal]:
         position = self.position
-        due = [rejection for rejection in self.rejections if rejection[0] < position]
+        due = [rejection for rejection in self.rejections if rejection.offset < position]
         del self.rejections[: len(due)]
         return due
 

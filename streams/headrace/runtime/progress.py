@@ -1,7 +1,7 @@
 """How far each job has come. It commits with the job's output, to a compacted topic that never expires."""
 
 import time
-from typing import Generic, TypeVar
+from typing import TYPE_CHECKING, Generic, TypeVar
 
 import msgspec
 from aiokafka import TopicPartition
@@ -10,7 +10,10 @@ from msgspec import Struct
 from headrace.errors import HeadraceError
 from headrace.kafka.reader import Positions, Reader
 from headrace.kafka.topics import Topics
-from headrace.kafka.writer import Outbox, Writer
+from headrace.kafka.writer import Writer
+
+if TYPE_CHECKING:
+    from headrace.kafka.outbox import Outbox
 
 FORMAT = 1
 INTAKE, WEBHOOK, FIRST_SHARD = 0, 1, 2
@@ -72,6 +75,6 @@ class Journal(Generic[P]):
             return msgspec.json.decode(record.value, type=self._kind)
         return None
 
-    async def commit(self, writer: Writer, outbox: Outbox, progress: P) -> None:
+    async def commit(self, writer: Writer, outbox: "Outbox", progress: P) -> None:
         outbox.add(self.partition, [msgspec.json.encode(progress)], [b"progress"])
         await writer.commit(outbox)

@@ -3,11 +3,12 @@
 import base64
 import time
 from datetime import datetime
+from typing import NamedTuple
 
 import msgspec
 from msgspec import Struct
 
-from headrace.kafka.writer import BATCH_BYTES
+from headrace.kafka.batches import BATCH_BYTES
 from headrace_models.messages import utc
 
 _EXCERPT_BYTES = 64 << 10
@@ -28,11 +29,20 @@ class Rejection(Struct, kw_only=True, omit_defaults=True):
     truncated: bool = False
 
 
+class Refusal(NamedTuple):
+    reason: str
+    source: tuple[str, int]
+    """The topic and the partition."""
+    offset: int
+    value: bytes | None
+
+
 def kind_of(reason: str) -> str:
     return reason.partition(":")[0][:24] if ":" in reason else "other"
 
 
-def rejection(pipeline: str, reason: str, source: tuple[str, int], offset: int, value: bytes | None) -> bytes:
+def rejection(pipeline: str, refusal: Refusal) -> bytes:
+    reason, source, offset, value = refusal
     record = Rejection(
         time=utc(time.time()),
         pipeline=pipeline,

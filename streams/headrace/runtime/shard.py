@@ -1,6 +1,5 @@
 """A shard: one partition of a shard topic, and the model that follows from it."""
 
-import asyncio
 import logging
 import math
 import time
@@ -11,8 +10,9 @@ from aiokafka import TopicPartition
 from headrace import metrics
 from headrace.errors import HeadraceError
 from headrace.inputs.encoding import encode
+from headrace.kafka.batches import BATCH_BYTES
+from headrace.kafka.outbox import Outbox
 from headrace.kafka.reader import EARLIEST, OutOfRangeError
-from headrace.kafka.writer import BATCH_BYTES, Outbox
 from headrace.publishing import publish
 from headrace.queries import answer_line, error_line, parse_query, query_id
 from headrace.runtime import blocks
@@ -20,7 +20,7 @@ from headrace.runtime.blocks import Events, Question
 from headrace.runtime.checkpointing import Checkpointer
 from headrace.runtime.job import IDLE_SECONDS, Fetch, Job
 from headrace.runtime.progress import FIRST_SHARD, INTAKE, IntakeProgress, Journal, ShardProgress
-from headrace.runtime.rejections import rejection
+from headrace.runtime.rejections import Refusal
 from headrace.tables.relay import Reply
 from headrace_models.messages import Outcome, QueryError
 
@@ -74,7 +74,8 @@ class Shard(Job[ShardProgress]):
                 await self._learn(block, record.offset, outbox if live else None)
             elif isinstance(block, Question):
                 if live:
-                    self._answer_to_kafka(block.query, outbox)
+                    line = self.answer(block.query, BATCH_BYTES)[1]
+                    outbox.add(self.results_partition(self._number), [line], [block.key.encode()])
             else:
                 outcome = self.model.advance(block.clock)
                 if live:
@@ -97,8 +98,7 @@ class Shard(Job[ShardProgress]):
         if events != self._events and events > self.progress.forgiven:
             raise HeadraceError(
                 f"{self._partition.topic}[{self._number}] goes on at event {events:,}, but the state in "
-                "Redis ends at "
-                f"event {self._events:,}: the history between has expired. {self._way_on()}"
+                f"Redis ends at event {self._events:,}: the history between has expired. {self._way_on()}"
             )
         self._events, self._owed = events, None
 
@@ -113,18 +113,12 @@ class Shard(Job[ShardProgress]):
                     self._publish(outcome, outbox, offset)
                     if outcome.rejected:
                         values = encode(block.stream, batch[np.array([row for row, _ in outcome.rejected])])
+                        pairs = zip(outcome.rejected, values, strict=True)
                         self.reject(
-                            outbox,
-                            [
-                                (
-                                    reason,
-                                    rejection(self.pipeline.name, reason, *block.origin(row), value),
-                                )
-                                for (row, reason), value in zip(outcome.rejected, values, strict=True)
-                            ],
+                            outbox, [Refusal(why, *block.origin(row), value) for (row, why), value in pairs]
                         )
                     self._produced = min(self._produced, block.produced)
-                await asyncio.sleep(0)
+                await self.post.turns.wait()
         except BaseException:
             self.ready = False  # No query may see a half-changed model.
             raise
@@ -132,20 +126,14 @@ class Shard(Job[ShardProgress]):
 
     def _publish(self, outcome: Outcome, outbox: Outbox, offset: int) -> None:
         keys, lines = publish(outcome, self.pipeline.key, self._emit_from)
-        if lines and max(map(len, lines)) > BATCH_BYTES:
+        if lines and (large := lines.sizes > BATCH_BYTES).any():
             reason = f"oversized: a result is larger than {BATCH_BYTES >> 10} KB"
-            large = [line for line in lines if len(line) > BATCH_BYTES]
             self.reject(
-                outbox,
-                [
-                    (reason, rejection(self.pipeline.name, reason, self._partition, offset, line))
-                    for line in large
-                ],
+                outbox, [Refusal(reason, self._partition, offset, line) for line in lines[large].tolist()]
             )
-            keys = [key for key, line in zip(keys, lines, strict=True) if len(line) <= BATCH_BYTES]
-            lines = [line for line in lines if len(line) <= BATCH_BYTES]
+            keys, lines = keys[~large], lines[~large]
         if lines:
-            outbox.add(self.results_partition(self._number), lines, map(str.encode, keys))
+            outbox.add_packed(self.results_partition(self._number), lines, keys)
             self.progress.written += len(lines)
             metrics.WRITTEN.labels(self.pipeline.name).inc(len(lines))
 
@@ -161,10 +149,6 @@ class Shard(Job[ShardProgress]):
             log.exception("A query made the model of %s raise", self.pipeline.name)
             message = f"the model raised {type(error).__name__}"
         return False, error_line(query_id(raw), message)
-
-    def _answer_to_kafka(self, raw: bytes, outbox: Outbox) -> None:
-        key = getattr(parse_query(self.pipeline, raw), self.pipeline.key, "")
-        outbox.add(self.results_partition(self._number), [self.answer(raw, BATCH_BYTES)[1]], [key.encode()])
 
     def in_a_hurry(self) -> bool:
         return self.checkpointer.lacks(self._events) and not self.checkpointer.due_in(self._events)

@@ -6,16 +6,28 @@ from typing import Any
 
 import msgspec
 import numpy as np
+from aiokafka import TopicPartition
 
+from headrace.inputs.decoding import Decoder
+from headrace.inputs.options import InputOptions
 from headrace.inputs.records import BATCHES
+from headrace.kafka.outbox import Outbox
+from headrace.kafka.reader import Fetched
 from headrace.learning import new_model
+from headrace.packed.records import Records
+from headrace.packed.spans import Spans
 from headrace.pipelines import Pipeline
 from headrace.publishing import publish
 from headrace.queries import answer_line, parse_query
+from headrace.routing import partitions_of
 from headrace.settings import Config
-from headrace_models.messages import QueryError
+from headrace_models.messages import Bulk, Outcome, QueryError, Result
 
 _COUNT, _BURST = 1600, 30
+
+
+class _Keyed(Result, tag="keyed", kw_only=True):
+    key: str
 
 
 def _columns() -> dict[str, Any]:
@@ -45,6 +57,18 @@ def _columns() -> dict[str, Any]:
         "to_lat": lat + 0.02,
         "to_lon": lon,
     }
+
+
+def warm_up_runtime() -> None:
+    """The kernels that jobs call on the event loop. numba lets nothing load while a model compiles."""
+    message, partition = b'{"sensor":"a","time":0,"value":0}', TopicPartition("", 0)
+    Outbox(transactional=False).add(partition, [message])
+    Records.of(Fetched([], 0, 0, 0))
+    values = Spans.of([message])
+    values.start_with(message)
+    Decoder("readings", InputOptions()).decode(values, None, 0)
+    partitions_of(["a", "b"], 1)
+    publish(Outcome(bulk=Bulk(_Keyed, {"time": np.zeros(1), "key": np.array(["a"], object)})), "key")
 
 
 def warm_up(pipeline: Pipeline, config: Config) -> None:

@@ -11,12 +11,12 @@ import msgspec
 from aiokafka import TopicPartition
 
 from headrace import metrics
+from headrace.kafka.outbox import Outbox
 from headrace.kafka.reader import EARLIEST, OutOfRangeError
-from headrace.kafka.writer import Outbox
 from headrace.notices import NOTICE_TYPES, slack_body
 from headrace.runtime.job import IDLE_SECONDS, Fetch, Job
 from headrace.runtime.progress import WEBHOOK, Progress
-from headrace.runtime.rejections import rejection
+from headrace.runtime.rejections import Refusal
 from headrace.selection import Selection
 
 _NOTICES = Selection(",".join(NOTICE_TYPES))
@@ -98,11 +98,7 @@ class Webhook(Job[Progress]):
             self.note = failure
             return False
         if outcome == "refused":
-            reason = f"webhook: {failure}"
-            self.reject(
-                outbox,
-                [(reason, rejection(self.pipeline.name, reason, partition, record.offset, record.value))],
-            )
+            self.reject(outbox, [Refusal(f"webhook: {failure}", partition, record.offset, record.value)])
         self.progress.read += 1
         self.note = None
         return True

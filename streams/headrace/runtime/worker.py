@@ -26,6 +26,7 @@ from headrace.runtime.duty import Duty
 from headrace.runtime.intake import Intake
 from headrace.runtime.job import Job, Post
 from headrace.runtime.shard import Shard
+from headrace.runtime.turns import Turns
 from headrace.runtime.webhook import Webhook
 from headrace.settings import Config
 from headrace.tables import connection as redis
@@ -45,6 +46,7 @@ class Worker:
         self.shards: dict[str, int] = {}
         self.duties: dict[TopicPartition, Duty] = {}
         self.job_reports: list[JobReport] = []
+        self.turns = Turns()
         self.joined = False
         """The attributes that `run` sets are there once this is true."""
         self._warm = warm
@@ -118,7 +120,13 @@ class Worker:
             pipeline, job = self._jobs[token.topic]
             shard = token.partition if job is Shard else None
             post = Post(
-                self.config, pipeline, self.shards[pipeline.name], shard, self.store, self._checkpoint_costs
+                self.config,
+                pipeline,
+                self.shards[pipeline.name],
+                shard,
+                self.store,
+                self._checkpoint_costs,
+                self.turns,
             )
             self.duties[token] = duty = Duty(job, post, self._agents[token.topic], self.membership)
             self._tasks[token] = asyncio.create_task(self._when_warm(duty), name=duty.name)
@@ -142,6 +150,7 @@ class Worker:
         self._offered = set(ready)
 
     def _respond(self, token: TopicPartition, query: bytes) -> Reply | None:
+        self.turns.note_query()
         job = self.duties[token].job if token in self.duties else None
         # A worker that was frozen, or is in a rebalance, may no longer be the owner.
         if (

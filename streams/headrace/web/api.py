@@ -116,6 +116,7 @@ async def ask(request: web.Request) -> web.Response:
         return json_response(error_line(None, f"a query may have at most {MAX_QUERY_BYTES:,} bytes"), 413)
     except QueryError as error:
         return json_response(error_line(query_id(raw), str(error)), 400)
+    worker.turns.note_query()
     shard = shard_of(pipeline.name, getattr(query, pipeline.key, ""), worker.shards[pipeline.name])
     if not (reply := await worker.relay.ask(pipeline.name, shard, raw)):
         raise _try_again(f"shard {shard} of {pipeline.name} has no owner that is ready")

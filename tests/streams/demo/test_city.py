@@ -7,6 +7,7 @@ from headrace.inputs.decoding import Decoder
 from headrace.inputs.encoding import encode
 from headrace.inputs.options import InputOptions
 from headrace.inputs.records import BATCHES
+from headrace.packed.spans import Spans
 from headrace_models.geography import distance
 from headrace_models.messages import DAY, HOUR
 
@@ -34,7 +35,7 @@ def test_another_seed_is_another_city(stream):
 @pytest.mark.parametrize("scale", [0.001, 2.5])
 def test_every_event_is_a_valid_record(stream, scale):
     batch = simulate(stream, START, START + 600 / scale**0.75, scale)
-    decoded = Decoder(stream, InputOptions()).decode(encode(stream, batch), None, START + 10 * DAY)
+    decoded = Decoder(stream, InputOptions()).decode(Spans.of(encode(stream, batch)), None, START + 10 * DAY)
     assert not decoded.rejected
     assert len(decoded.batch) == len(batch) > 0
 

@@ -2,6 +2,7 @@ import json
 
 from headrace.inputs.decoding import Decoder
 from headrace.inputs.options import InputOptions
+from headrace.packed.spans import Spans
 
 NOW = 1_800_000_000.0
 NOON = 1_709_294_400.0  # 2024-03-01T12:00:00Z
@@ -17,7 +18,7 @@ GOOD = {
 
 def decode(stream, messages, stamps=None, **options):
     values = [json.dumps(one).encode() if isinstance(one, dict) else one for one in messages]
-    return Decoder(stream, InputOptions(**options)).decode(values, stamps, NOW)
+    return Decoder(stream, InputOptions(**options)).decode(Spans.of(values), stamps, NOW)
 
 
 def rows(batch, *names):

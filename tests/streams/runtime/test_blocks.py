@@ -1,6 +1,6 @@
 import numpy as np
 
-from headrace.kafka.writer import BATCH_BYTES
+from headrace.kafka.batches import BATCH_BYTES
 from headrace.runtime import blocks
 from headrace.runtime.blocks import Traced
 from headrace_models.batches import Tweets

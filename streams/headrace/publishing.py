@@ -21,8 +21,8 @@ def publish(outcome: Outcome, key: str, emit_from: float = -math.inf) -> tuple[S
         keys = Spans.of_texts([getattr(result, key) for result in singles])
         lines = Spans.of([_encode(result)[:-1] for result in singles])
     if bulk:
-        bulk_keys, in_bulk = Spans.of_texts(bulk.columns[key].tolist()), bulk_lines(bulk)
-        keys, lines = (keys + bulk_keys, lines + in_bulk) if singles else (bulk_keys, in_bulk)
+        own = Spans.of_texts(bulk.columns[key].tolist()), bulk_lines(bulk)
+        keys, lines = (Spans.concat([keys, own[0]]), Spans.concat([lines, own[1]])) if singles else own
     if (singles and bulk) or emit_from > -math.inf:
         rows = np.arange(len(lines))
         if singles and bulk:

@@ -4,10 +4,10 @@ import contextlib
 import re
 import reprlib
 from datetime import UTC, date, datetime, timedelta
+from itertools import compress
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from headrace_models.batches import Floats
 from headrace_models.local_time import zone
@@ -26,11 +26,6 @@ _ISO = re.compile(
     re.ASCII,
 )
 
-_WIDTH = 36  # One more than the longest shape, so that a text which was cut has none of them.
-_AS_ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
-_ISO_SHAPE = re.compile(rb"(0000-00-00[T ]00:00:00(?:\.0{1,9})?)(Z|[-+]00:00|)")
-_NUMBER_SHAPE = re.compile(rb"(?!0{8}$)0{1,20}(\.0{1,9})?")
-_MOST_SHAPES = 16
 _SHORTEST_COLUMN = 12  # Below this, numpy's overhead exceeds its gain.
 _QUARTER_HOUR = 900
 
@@ -116,13 +111,13 @@ def parse_times(values: list[Any], timezone: str, time_format: str | None) -> tu
 def _of_usual_forms(values: list[Any], timezone: str) -> Floats:
     """Read at once what can be. The rest is NaN."""
     with contextlib.suppress(TypeError, ValueError):
-        return _of_texts(_fixed_width(values), timezone)
+        return _of_texts(values, timezone)
     with contextlib.suppress(OverflowError):
         if set(map(type, values)) <= {int, float}:
             return _of_many_numbers(values)
-    texts = [one if type(one) is str and one.isascii() and "\0" not in one else "" for one in values]
+    texts = [one if type(one) is str and one.isascii() else "" for one in values]
     numbers = [one if type(one) in (int, float) and abs(one) < 1e20 else np.nan for one in values]
-    return np.fmax(_of_texts(_fixed_width(texts), timezone), _of_many_numbers(numbers))
+    return np.fmax(_of_texts(texts, timezone), _of_many_numbers(numbers))
 
 
 def _of_many_numbers(values: list[Any]) -> Floats:
@@ -134,56 +129,27 @@ def _of_many_numbers(values: list[Any]) -> Floats:
     )
 
 
-def _fixed_width(values: list[str]) -> NDArray[np.bytes_]:
-    """Raises TypeError or ValueError unless all are texts in ASCII."""
-    joined, width = "\0".join(values).encode("ascii") + b"\0", len(values[0]) + 1
-    is_end = np.frombuffer(joined, np.uint8) == 0
-    if np.count_nonzero(is_end) != len(values):
-        raise ValueError("a text holds NUL, which numpy would drop")
-    if width <= _WIDTH and len(joined) == width * len(values) and is_end[width - 1 :: width].all():
-        return np.frombuffer(joined, f"S{width}")
-    return np.array(values, f"S{_WIDTH}")
+def _of_texts(texts: list[str], timezone: str) -> Floats:
+    from headrace.inputs import bulk_times  # Settings hold times too, and need no numba.
 
-
-def _of_texts(texts: NDArray[np.bytes_], timezone: str) -> Floats:
-    """Texts that differ only in their digits have one shape, and are read together."""
-    shapes = np.frombuffer(texts.tobytes().translate(_AS_ZEROS), texts.dtype)
-    seconds, unseen = np.full(len(texts), np.nan), np.ones(len(texts), np.bool_)
-    for _ in range(_MOST_SHAPES):
-        shape = shapes[unseen.argmax()]
-        rows = shapes == shape
-        alike = texts if rows.all() else texts[rows]
-        with contextlib.suppress(ValueError):  # Such as a 13th month.
-            if match := _ISO_SHAPE.fullmatch(shape):
-                seconds[rows] = _of_one_shape(alike, len(match[1]), match[2], timezone)
-            elif _NUMBER_SHAPE.fullmatch(shape):
-                seconds[rows] = _of_numbers(alike.astype(np.float64))
-        unseen &= ~rows
-        if not unseen.any():
-            break
-    return seconds
-
-
-def _of_one_shape(texts: NDArray[np.bytes_], length: int, suffix: bytes, timezone: str) -> Floats:
-    shown = texts.astype(f"S{length}").astype("datetime64[us]").view(np.int64)
-    if suffix == b"Z" or (not suffix and timezone == "UTC"):
-        return shown / 1e6
-    if suffix:
-        digits = texts.view(np.uint8).reshape(len(texts), -1)[:, length : length + 6].astype(np.int64) - ord(
-            "0"
-        )
-        hours, minutes = digits[:, 1] * 10 + digits[:, 2], digits[:, 4] * 10 + digits[:, 5]
-        offsets = np.where((hours < 24) & (minutes < 60), hours * 3600 + minutes * 60, np.nan)
-        offsets *= -1 if suffix.startswith(b"-") else 1
-    else:
-        quarters, which = np.unique(shown // (_QUARTER_HOUR * 10**6), return_inverse=True)
+    kinds, micros = bulk_times.read_texts(texts)
+    seconds = micros / 1e6
+    if kinds.min() == bulk_times.ZONED:
+        return seconds
+    seconds[kinds == bulk_times.OTHER] = np.nan
+    if (numeric := kinds == bulk_times.NUMBER).any():
+        seconds[numeric] = _of_numbers(np.fromiter(map(float, compress(texts, numeric.tolist())), np.float64))
+    if timezone != "UTC" and (local := kinds == bulk_times.LOCAL).any():
+        quarters, which = np.unique(micros[local] // (_QUARTER_HOUR * 10**6), return_inverse=True)
         offsets = np.array([_offset_of_quarter(quarter, timezone) for quarter in quarters.tolist()])[which]
-    seconds: Floats = (shown - offsets * 1e6) / 1e6
+        seconds[local] = (micros[local] - offsets * 1e6) / 1e6
     return seconds
 
 
 def _offset_of_quarter(quarter: int, timezone: str) -> float:
     """NaN unless one offset holds all through that quarter of an hour on the local clock."""
+    if not EARLIEST <= quarter * _QUARTER_HOUR <= LATEST:
+        return np.nan
     start = datetime.fromtimestamp(quarter * _QUARTER_HOUR, UTC).replace(tzinfo=None)
     first, last = _only_offset(start, timezone), _only_offset(start + timedelta(seconds=899), timezone)
     return first.total_seconds() if first is not None and first == last else np.nan

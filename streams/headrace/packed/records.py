@@ -1,10 +1,11 @@
 """The records inside Kafka's batches, to and from columns."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
-from headrace.kafka.batches import Header, seal
+from headrace.kafka.batches import seal
 from headrace.kafka.reader import Fetched
 from headrace.packed.spans import NULL, Bytes, Spans, copy_bytes
 from headrace_models.batches import Ints
@@ -17,28 +18,31 @@ _MOST_FRAMING = 24
 @dataclass(frozen=True)
 class Records:
     values: Spans
+    partitions: Ints
     offsets: Ints
     timestamps: Ints
 
     @staticmethod
-    def of(fetched: Fetched) -> "Records":
-        bodies = [batch.body() for batch in fetched.batches]
+    def of(fetch: Mapping[int, Fetched]) -> "Records":
+        """By the number of each partition."""
+        bodies, heads = [], []
+        for number, fetched in sorted(fetch.items()):
+            for batch in fetched.batches:
+                bodies.append(body := batch.body())
+                header, own_times = batch.header, not batch.header.has_broker_time
+                time = header.first_time if own_times else header.last_time
+                heads.append(
+                    (header.records, len(body), number, fetched.start, header.base_offset, time, own_times)
+                )
         data = np.frombuffer(b"".join(bodies), np.uint8)
-        heads = [_head(batch.header, len(body)) for batch, body in zip(fetched.batches, bodies, strict=True)]
-        starts, sizes, offsets, timestamps = _read(data, np.array(heads, np.int64).reshape(-1, 5))
-        records = Records(Spans(data, starts, sizes), offsets, timestamps)
-        return records[int(offsets.searchsorted(fetched.start)) :]
+        starts, sizes, *numbers = _read(data, np.array(heads, np.int64).reshape(-1, 7))
+        return Records(Spans(data, starts, sizes), *numbers)
 
     def __len__(self) -> int:
         return len(self.offsets)
 
     def __getitem__(self, rows: slice) -> "Records":
-        return Records(self.values[rows], self.offsets[rows], self.timestamps[rows])
-
-
-def _head(header: Header, size: int) -> tuple[int, int, int, int, int]:
-    time = header.last_time if header.has_broker_time else header.first_time
-    return header.records, size, header.base_offset, time, not header.has_broker_time
+        return Records(self.values[rows], self.partitions[rows], self.offsets[rows], self.timestamps[rows])
 
 
 class RecordBatch:
@@ -115,12 +119,12 @@ def _varint_size(number: int) -> int:
 
 
 @kernel
-def _read(data: Bytes, heads: Ints) -> tuple[Ints, Ints, Ints, Ints]:
-    """Where each value starts, its size, its offset and its timestamp."""
+def _read(data: Bytes, heads: Ints) -> Ints:
+    """Where each value starts, its size, and its partition, offset and timestamp."""
     if (heads[:, 0] > heads[:, 1]).any() or (heads[:, 0] < 0).any():
         raise ValueError("a Kafka batch cannot hold the records that it counts")
-    found, row, end = np.empty((4, heads[:, 0].sum()), np.int64), 0, 0
-    for count, batch_size, base_offset, base_time, has_own_times in heads:
+    found, row, end = np.empty((5, heads[:, 0].sum()), np.int64), 0, 0
+    for count, batch_size, partition, wanted, base_offset, base_time, has_own_times in heads:
         at, end = end, end + batch_size
         for _ in range(count):
             size, at = _take_varint(data, at, end)
@@ -132,9 +136,10 @@ def _read(data: Bytes, heads: Ints) -> tuple[Ints, Ints, Ints, Ints]:
             if after > end or max(size, 0) > after - at:
                 raise ValueError("a Kafka record reaches beyond its batch")
             found[0, row], found[1, row] = at, max(size, NULL)
-            found[2, row], found[3, row] = base_offset + step, base_time + delay * has_own_times
-            at, row = after, row + 1
-    return found[0], found[1], found[2], found[3]
+            found[2, row], found[3, row] = partition, base_offset + step
+            found[4, row] = base_time + delay * has_own_times
+            at, row = after, row + (base_offset + step >= wanted)
+    return found[:, :row]
 
 
 @kernel

@@ -14,6 +14,7 @@ from headrace_models.batches import Flags, Ints
 from headrace_models.jit import kernel
 
 Bytes = NDArray[np.uint8]
+_NEWLINE = 10
 NULL = -1
 """The size of a string that is None."""
 
@@ -54,11 +55,17 @@ class Spans:
     def __getitem__(self, rows: slice | Ints | Flags) -> "Spans":
         return Spans(self.data, self.starts[rows], self.sizes[rows])
 
-    def __add__(self, other: "Spans") -> "Spans":
+    @staticmethod
+    def concat(parts: list["Spans"]) -> "Spans":
+        """Of parts that are in the order of their bytes. What lies before or after each is left out."""
+        pieces, starts, filled = [np.empty(0, np.uint8)], [np.empty(0, np.int64)], 0
+        for part in filter(None, parts):
+            first = part.starts.item(0)
+            pieces.append(part.data[first : part.starts.item(-1) + max(part.sizes.item(-1), 0)])
+            starts.append(part.starts + (filled - first))
+            filled += len(pieces[-1])
         return Spans(
-            np.concatenate([self.data, other.data]),
-            np.concatenate([self.starts, other.starts + len(self.data)]),
-            np.concatenate([self.sizes, other.sizes]),
+            np.concatenate(pieces), np.concatenate(starts), np.concatenate([one.sizes for one in parts])
         )
 
     def item(self, row: int) -> bytes | None:
@@ -76,7 +83,10 @@ class Spans:
 
     def lines(self) -> Bytes:
         """Each string followed by a newline."""
-        return _lines(self.data, self.starts, self.sizes)
+        return _joined(self.data, self.starts, self.sizes, 1)
+
+    def joined(self) -> Bytes:
+        return _joined(self.data, self.starts, self.sizes, 0)
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -114,11 +124,11 @@ def _start_with(data: Bytes, starts: Ints, sizes: Ints, prefix: Bytes) -> Flags:
 
 
 @kernel
-def _lines(data: Bytes, starts: Ints, sizes: Ints) -> Bytes:
-    out, at = np.empty(np.maximum(sizes, 0).sum() + len(sizes), np.uint8), 0
+def _joined(data: Bytes, starts: Ints, sizes: Ints, newlines: int) -> Bytes:
+    out, at = np.empty(np.maximum(sizes, 0).sum() + len(sizes) * newlines + 1, np.uint8), 0
     for row in range(len(sizes)):
         size = max(sizes[row], 0)
         copy_bytes(out, at, data, starts[row], size)
-        out[at + size] = 10
-        at += size + 1
-    return out
+        out[at + size] = _NEWLINE
+        at += size + newlines
+    return out[:at]

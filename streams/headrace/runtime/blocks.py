@@ -1,7 +1,6 @@
 """What intake writes to a shard: many events as columns in one Kafka record, a query, or the time."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
 import msgspec
@@ -11,7 +10,10 @@ from msgspec import Struct
 from headrace.errors import HeadraceError
 from headrace.inputs.records import BATCHES
 from headrace.kafka.batches import BATCH_BYTES
-from headrace_models.batches import Batch, Flags, Ints
+from headrace.packed import msgpack_texts
+from headrace.packed.spans import Spans
+from headrace.runtime.traced import Traced
+from headrace_models.batches import Batch
 
 
 class Block(Struct, tag_field="v1"):
@@ -48,25 +50,6 @@ class Events(Block, tag="events"):
         return (self.topic, partition), offset
 
 
-@dataclass(frozen=True)
-class Traced:
-    """Events, each with the partition and offset that it came from."""
-
-    batch: Batch
-    origins: Ints
-
-    def __len__(self) -> int:
-        return len(self.origins)
-
-    def __getitem__(self, rows: slice | Ints | Flags) -> "Traced":
-        return Traced(self.batch[rows], self.origins[rows])
-
-    @staticmethod
-    def concat(parts: list["Traced"]) -> "Traced":
-        batches = [part.batch for part in parts]
-        return Traced(batches[0].concat(batches), np.concatenate([part.origins for part in parts]))
-
-
 encode = msgspec.msgpack.Encoder().encode
 _decode = msgspec.msgpack.Decoder(Tick | Question | Events).decode
 
@@ -86,7 +69,7 @@ def pack(
     """Blocks of at most `rows` events, and fewer where they would not fit a Kafka batch."""
     for start in range(0, len(events), rows):
         part = events[start : start + rows]
-        columns = {name: _plain(getattr(part.batch, name)) for name in part.batch.dtypes()}
+        columns = {name: _plain(column) for name, column in part.columns.items()}
         block = encode(
             Events(first + start, len(part), stream, topic, produced, part.origins.tobytes(), columns)
         )
@@ -104,7 +87,7 @@ def pack(
 
 
 def _plain(column: Any) -> Any:
-    return column.tolist() if column.dtype == object else column.tobytes()
+    return msgpack_texts.as_list(column) if isinstance(column, Spans) else column.tobytes()
 
 
 def _array(column: bytes | list[Any], dtype: type[np.generic]) -> Any:

@@ -20,20 +20,23 @@ from headrace.queries import error_line, parse_query, query_id
 from headrace.routing import shard_of, shards_of
 from headrace.runtime import blocks, merge
 from headrace.runtime.advice import Advice
-from headrace.runtime.blocks import Question, Tick, Traced
+from headrace.runtime.blocks import Question, Tick
 from headrace.runtime.job import IDLE_SECONDS, Fetch, Job
 from headrace.runtime.merge import Lane
 from headrace.runtime.progress import INTAKE, IntakeProgress
 from headrace.runtime.rejections import Refusal
+from headrace.runtime.traced import EVERY_SHARD, Traced
 from headrace.settings import Config
-from headrace_models.batches import EVERY_REGION
+from headrace_models.batches import EVERY_REGION, Batch, Ints
 from headrace_models.messages import QueryError
 from headrace_models.model import Model
 
 _ROUND_SECONDS = 0.05
 """The least time between commits. They cost as much as a few hundred events, in every shard."""
 _ROUND_BYTES = 4 << 20
-_DECODED_A_SECOND = 400_000
+_DECODED_A_SECOND = 700_000
+_MOST_DECODED = 3000
+"""The objects of more records than this would not stay in the cache."""
 _TICK_SECONDS = 2.0
 _METADATA_SECONDS = 4.0
 
@@ -114,10 +117,10 @@ class Intake(Job[IntakeProgress]):
 
     async def apply(self, fetch: Fetch, outbox: Outbox) -> None:
         self._round_at = time.monotonic()
-        for partition, lane in self._lanes.items():
+        for lane in self._lanes.values():
             lane.more = True
-            if partition in fetch:
-                await self._decode(partition, lane, fetch[partition])
+        for topic in self._streams:
+            await self._decode(topic, {at.partition: got for at, got in fetch.items() if at.topic == topic})
         until = merge.horizon(self._lanes.values())
         for topic, stream in self._streams.items():
             lanes = [lane for partition, lane in self._lanes.items() if partition.topic == topic]
@@ -131,35 +134,47 @@ class Intake(Job[IntakeProgress]):
         self._pass_questions(fetch, outbox)
         self.note, self.ready = self._advice.current(), True
 
-    async def _decode(self, partition: TopicPartition, lane: Lane, fetched: Fetched) -> None:
-        parts, unread = [], Records.of(fetched)
+    async def _decode(self, topic: str, fetch: dict[int, Fetched]) -> None:
+        """All partitions together, since a live round brings few records from each."""
+        lanes = {number: self._lanes[TopicPartition(topic, number)] for number in fetch}
+        parts, unread = [], Records.of(fetch)
         while unread:
             await self.post.turns.wait()
-            count = int(self.post.turns.seconds() * _DECODED_A_SECOND)
+            count = min(_MOST_DECODED, int(self.post.turns.seconds() * _DECODED_A_SECOND))
             records, unread = unread[:count], unread[count:]
-            values = records.values
-            timestamps = records.timestamps.tolist() if partition.topic in self._stamped else None
-            decoded = self._decoders[partition.topic].decode(values, timestamps, time.time())
-            origins = np.full((len(decoded.source), 2), partition.partition, np.int64)
-            origins[:, 1] = records.offsets[decoded.source]
-            parts.append(Traced(decoded.batch, origins))
-            lane.rejections += [
-                Refusal(reason, partition, records.offsets.item(index), values.item(index))
-                for index, reason in sorted(decoded.rejected)
-            ]
+            timestamps = records.timestamps.tolist() if topic in self._stamped else None
+            decoded = self._decoders[topic].decode(records.values, timestamps, time.time())
+            origins = np.stack([records.partitions[decoded.source], records.offsets[decoded.source]], axis=1)
+            parts.append(Traced.of(decoded.batch, origins, self._shards_of(decoded.batch)))
+            for index, reason in decoded.rejected:
+                number, offset = records.partitions.item(index), records.offsets.item(index)
+                lanes[number].rejections.append(
+                    Refusal(reason, (topic, number), offset, records.values.item(index))
+                )
             metrics.SKIPPED.labels(self.pipeline.name).inc(decoded.skipped)
-            self._advice.observe(partition.topic, values, decoded.rejected)
-            self._produced = min(self._produced, max(0, records.timestamps.item(0)) / 1000)
-        lane.add(parts)
-        lane.fetched, lane.end, lane.more = fetched.position, fetched.end, fetched.position < fetched.end
+            self._advice.observe(topic, records.values, decoded.rejected)
+            self._produced = min(self._produced, max(0, records.timestamps.min().item()) / 1000)
+        events = Traced.concat(parts) if parts else None
+        numbers = np.ascontiguousarray(events.origins[:, 0]) if events else np.empty(0)
+        for number, lane in lanes.items():
+            lane.add(events[slice(*numbers.searchsorted([number, number + 1]))] if events else None)
+            fetched = fetch[number]
+            lane.fetched, lane.end, lane.more = fetched.position, fetched.end, fetched.position < fetched.end
+
+    def _shards_of(self, batch: Batch) -> Ints:
+        keys = getattr(batch, self.pipeline.key).tolist()
+        shards = shards_of(self.pipeline.name, keys, self.post.shards)
+        if self.pipeline.key == "region" and EVERY_REGION in keys:
+            shards[np.array(keys, object) == EVERY_REGION] = EVERY_SHARD
+        return shards
 
     async def _send(self, events: Traced, stream: str, topic: str, outbox: Outbox) -> None:
-        progress, count = self.progress, self.post.shards
+        progress = self.progress
         # One device whose clock is fast must not make all the others look silent.
-        clock = np.minimum(np.maximum.accumulate(events.batch.time), time.time())
+        clock = np.minimum(np.maximum.accumulate(events.time), time.time())
         clock = clock if progress.clock is None else np.maximum(clock, progress.clock)
-        events = Traced(dataclasses.replace(events.batch, clock=clock), events.origins)
-        delay, live_within = time.time() - events.batch.time.max(), self.post.config.deployment.live_within
+        events = dataclasses.replace(events, columns=events.columns | {"clock": clock})
+        delay, live_within = time.time() - events.time.max(), self.post.config.deployment.live_within
         if delay <= live_within:
             progress.delay = float(delay)
         progress.clock, self._heard_at = float(clock[-1]), time.monotonic()
@@ -167,12 +182,9 @@ class Intake(Job[IntakeProgress]):
         metrics.READ.labels(self.pipeline.name, stream).inc(len(events))
         metrics.LAST_RECORD.labels(self.pipeline.name, stream).set_to_current_time()
 
-        keys = getattr(events.batch, self.pipeline.key).tolist()
-        shards, sent = shards_of(self.pipeline.name, keys, count), list(progress.sent)
-        if self.pipeline.key == "region" and EVERY_REGION in keys:
-            shards[np.array(keys, object) == EVERY_REGION] = -1
-        for shard in range(count):
-            rows = np.flatnonzero((shards == shard) | (shards < 0))
+        sent, everywhere = list(progress.sent), events.shards == EVERY_SHARD
+        for shard in range(self.post.shards):
+            rows = np.flatnonzero((events.shards == shard) | everywhere)
             if len(rows):
                 own = events if len(rows) == len(events) else events[rows]
                 outbox.add(

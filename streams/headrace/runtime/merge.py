@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from headrace.runtime.blocks import Traced
 from headrace.runtime.rejections import Refusal
+from headrace.runtime.traced import Traced
 from headrace_models.batches import Floats
 
 
@@ -23,9 +23,9 @@ class Lane:
     rejections: list[Refusal] = field(default_factory=list)
     _low_water: int = 0
 
-    def add(self, parts: list[Traced]) -> None:
-        self._low_water = sum(map(len, parts)) // 2
-        if parts := [part for part in [self.held, *parts] if part]:
+    def add(self, events: Traced | None) -> None:
+        self._low_water = len(events or ()) // 2
+        if parts := [part for part in [self.held, events] if part]:
             self.held = Traced.concat(parts)
 
     @property
@@ -44,7 +44,7 @@ class Lane:
             return np.empty(0)
         offsets = self.held.origins[:, 1]
         ends = np.flatnonzero(np.diff(offsets, append=-1))
-        latest = np.maximum.accumulate(self.held.batch.time)
+        latest = np.maximum.accumulate(self.held.time)
         return latest if len(ends) == len(offsets) else np.repeat(latest[ends], np.diff(ends, prepend=-1))
 
     def take_rejections(self) -> list[Refusal]:
@@ -56,7 +56,7 @@ class Lane:
 
 def horizon(lanes: Iterable[Lane]) -> float:
     """The time up to which no partition can still bring an earlier event."""
-    times = [lane.held.batch.time.max() if lane.held else -math.inf for lane in lanes if lane.more]
+    times = [lane.held.time.max() if lane.held else -math.inf for lane in lanes if lane.more]
     return float(min(times, default=math.inf))
 
 

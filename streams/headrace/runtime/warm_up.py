@@ -8,12 +8,13 @@ import msgspec
 import numpy as np
 from aiokafka import TopicPartition
 
+from headrace.inputs.bulk_times import read_texts
 from headrace.inputs.decoding import Decoder
 from headrace.inputs.options import InputOptions
 from headrace.inputs.records import BATCHES
 from headrace.kafka.outbox import Outbox
-from headrace.kafka.reader import Fetched
 from headrace.learning import new_model
+from headrace.packed import msgpack_texts
 from headrace.packed.records import Records
 from headrace.packed.spans import Spans
 from headrace.pipelines import Pipeline
@@ -63,7 +64,9 @@ def warm_up_runtime() -> None:
     """The kernels that jobs call on the event loop. numba lets nothing load while a model compiles."""
     message, partition = b'{"sensor":"a","time":0,"value":0}', TopicPartition("", 0)
     Outbox(transactional=False).add(partition, [message])
-    Records.of(Fetched([], 0, 0, 0))
+    Records.of({})
+    read_texts([""])
+    msgpack_texts.as_list(msgpack_texts.encoded(["a"]))
     values = Spans.of([message])
     values.start_with(message)
     Decoder("readings", InputOptions()).decode(values, None, 0)

@@ -77,3 +77,27 @@ def test_a_column_is_read_as_its_values_are_one_by_one(zone):
             except ValueError as error:
                 expected = str(error)
             assert problems.get(row, seconds[row]) == expected, value
+
+
+@pytest.mark.parametrize("zone", ["UTC", "Europe/Lisbon"])
+def test_a_column_of_mistyped_times_is_read_as_its_values_are(zone):
+    rng, texts = random.Random(1), []
+    usual = [
+        "2024-02-29T23:59:59.1234567+05:30",
+        "1900-02-28 00:00:00Z",
+        "2100-12-31T12:00:00",
+        "1709294400.5",
+    ]
+    for _ in range(20_000):
+        text = list(rng.choice(usual))
+        for _ in range(rng.randint(1, 2)):
+            text[rng.randrange(len(text))] = rng.choice([*"0123456789" * 2, *"-+:. TZé\0", ""])
+        texts.append("".join(text))
+    seconds, problems = parse_times(texts, zone, None)
+    for row, text in enumerate(texts):
+        if row in problems:
+            with pytest.raises(ValueError):
+                parse_time(text, zone)
+        else:
+            assert seconds[row] == pytest.approx(parse_time(text, zone), rel=1e-15, abs=0), text
+    assert 2000 < len(problems) < 18_000

@@ -70,7 +70,8 @@ def test_columns_hold_what_the_records_do(batches, start, cut):
         for step, (time, _, value) in enumerate(records)
         if 100 * n + 2 * step >= start
     ]
-    columns = Records.of(fetched)
+    columns = Records.of({3: fetched})
+    assert set(columns.partitions) <= {3}
     assert list(zip(columns.offsets, columns.timestamps, columns.values.tolist(), strict=True)) == expected
     assert [(record.offset, record.timestamp, record.value) for record in fetched.records] == expected
 
@@ -78,7 +79,7 @@ def test_columns_hold_what_the_records_do(batches, start, cut):
 def test_a_time_set_by_the_broker_wins():
     [(header, data)] = split(built([(3, None, b"a"), (6, None, b"b")]))
     stamped = StoredBatch(header._replace(attributes=8, last_time=99), data)
-    assert Records.of(Fetched([stamped], 0, 0, 0)).timestamps.tolist() == [99, 99]
+    assert Records.of({0: Fetched([stamped], 0, 0, 0)}).timestamps.tolist() == [99, 99]
 
 
 def test_damage_is_noticed():
@@ -96,7 +97,7 @@ def test_a_malformed_record_never_reaches_outside_its_batch():
         changed = np.array(data)
         changed[random.integers(61, len(data), 3)] = random.integers(0, 256, 3)
         with contextlib.suppress(ValueError):
-            values = Records.of(Fetched([StoredBatch(header, changed.data)], 0, 0, 0)).values
+            values = Records.of({0: Fetched([StoredBatch(header, changed.data)], 0, 0, 0)}).values
             assert ((values.starts >= 0) & (values.starts + values.sizes <= len(values.data))).all()
             read += 1
     assert 0 < read < 3000

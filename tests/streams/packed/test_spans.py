@@ -17,12 +17,15 @@ strings = st.lists(st.none() | st.binary(max_size=6), max_size=6)
 @given(strings, strings, st.binary(max_size=2))
 def test_spans_act_as_the_list_does(first, second, prefix):
     spans, values = (
-        (Spans.of(first) + Spans.of(second))[np.arange(len(first + second))[::-1]],
+        (Spans.concat([Spans.of([b"unused", *first])[1:], Spans.of([*second, b"unused"])[:-1]]))[
+            np.arange(len(first + second))[::-1]
+        ],
         (first + second)[::-1],
     )
     assert spans.tolist() == [spans.item(row) for row in range(len(spans))] == values
     assert spans[1:3].tolist() == values[1:3]
     assert spans.lines().tobytes() == b"".join((value or b"") + b"\n" for value in values)
+    assert spans.joined().tobytes() == b"".join(filter(None, values))
     assert spans.start_with(prefix).tolist() == [one is not None and one.startswith(prefix) for one in values]
 
 

@@ -2,7 +2,7 @@ import numpy as np
 
 from headrace.kafka.batches import BATCH_BYTES
 from headrace.runtime import blocks
-from headrace.runtime.blocks import Traced
+from headrace.runtime.traced import Traced
 from headrace_models.batches import Tweets
 
 
@@ -11,7 +11,9 @@ def test_blocks_fit_a_batch_and_give_every_event_back():
     users = [None if row % 2 else f"user {row}" for row in range(300)]
     tweets = Tweets.of(time=np.arange(300), text=texts, user=users, repost=np.arange(300) % 3 == 0)
     origins = np.stack([np.full(300, 4), np.arange(300) * 2], axis=1)
-    packed = list(blocks.pack(Traced(tweets, origins), 1000, "tweets", "posts", 0.0))
+    events = Traced.of(tweets, origins, np.zeros(300, np.int64))
+    events.columns["clock"] = tweets.clock
+    packed = list(blocks.pack(events, 1000, "tweets", "posts", 0.0))
     assert max(map(len, packed)) <= BATCH_BYTES
 
     unpacked = [blocks.decode(block) for block in packed]

@@ -3,8 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from headrace.runtime import merge
-from headrace.runtime.blocks import Traced
 from headrace.runtime.merge import Lane
+from headrace.runtime.traced import Traced
 from headrace_models.batches import Readings
 
 messages = st.lists(st.integers(0, 30), max_size=3)  # The times of its events; none if it is rejected.
@@ -13,7 +13,9 @@ messages = st.lists(st.integers(0, 30), max_size=3)  # The times of its events; 
 def traced(partition, log, start, stop):
     rows = [(offset, time) for offset in range(start, stop) for time in log[offset]]
     origins = np.array([(partition, offset) for offset, _ in rows], np.int64).reshape(-1, 2)
-    return Traced(Readings.of(sensor="s", time=[time for _, time in rows], value=0), origins)
+    return Traced.of(
+        Readings.of(sensor="s", time=[time for _, time in rows], value=0), origins, origins[:, 0]
+    )
 
 
 def rounds(logs, size):
@@ -24,11 +26,11 @@ def rounds(logs, size):
             lane.more = True
             if lane.hungry:
                 stop = min(len(log), lane.fetched + size)
-                lane.add([traced(partition, log, lane.fetched, stop)])
+                lane.add(traced(partition, log, lane.fetched, stop))
                 lane.fetched, lane.more = stop, stop < len(log)
         taken = merge.take(lanes, merge.horizon(lanes))
         yield (
-            list(zip(*taken.origins.T.tolist(), taken.batch.time.tolist(), strict=True)) if taken else [],
+            list(zip(*taken.origins.T.tolist(), taken.time.tolist(), strict=True)) if taken else [],
             lanes,
         )
 

@@ -5,8 +5,9 @@ import os
 import tempfile
 from pathlib import Path
 
-from benchmarks.system import latency, overhead, peers
+from benchmarks.system import large_state, latency, overhead, peers
 from benchmarks.system.rig import ROOT, Rig
+from headrace.pipelines import BUILT_IN
 from headrace.servers.local import LocalServers
 
 PARTS = {
@@ -15,11 +16,15 @@ PARTS = {
     "pipelines": overhead.each_pipeline,
     "latency": latency.latency,
     "scale": overhead.scale,
+    "state": large_state.large_state,
     "start": overhead.start_and_rest,
 }
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
+parser.add_argument(
+    "--pipelines", nargs="+", default=["mean", *BUILT_IN], help="for `pipelines` and `latency`"
+)
 parser.add_argument("--events", type=int, default=400_000, help="readings in each round")
 parser.add_argument("--repeats", type=int, default=3, help="rounds that count")
 parser.add_argument("--file", action="append", default=[], metavar="STREAM=FILE", help="for `pipelines`")
@@ -28,4 +33,4 @@ files = {stream: Path(path) for stream, path in (given.split("=", 1) for given i
 os.environ["PYTHONPATH"] = str(ROOT)
 with tempfile.TemporaryDirectory() as folder, LocalServers(Path(folder)) as servers:
     for part in options.only:
-        PARTS[part](Rig(servers, options.events, options.repeats, files))
+        PARTS[part](Rig(servers, options.events, options.repeats, files, options.pipelines))

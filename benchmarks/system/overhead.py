@@ -1,46 +1,52 @@
 """What Kafka, Redis and the commands add to each model."""
 
+import asyncio
 import os
 import statistics
 import subprocess
 import tempfile
 import time
-from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 import psutil
 
+from benchmarks.system.latency import ask
 from benchmarks.system.rig import MEAN, START, Rounds, cpu_seconds, readings, spread, table
-from headrace import pipelines, settings
+from benchmarks.system.workloads import SHARES, Workload
+from headrace import pipelines
 from headrace.demo import simulate
 from headrace.inputs.encoding import encode
-from headrace.inputs.files import read_file
-from headrace.inputs.options import InputOptions
-from headrace.learning import new_model
+from headrace.queries import parse_query
 from headrace.servers.process import free_port
 from headrace.testing.system import COMMAND, System, wait_for
 
-SHARES = {"readings": 1, "gps": 1, "checkins": 0.2, "tweets": 0.2}
 DISCARD = "benchmarks.system.discard:pipeline"
 
 
-def events(rig, stream):
-    count = int(rig.events * SHARES[stream]) * (rig.repeats + 1)
-    if stream in rig.files:
-        return read_file(stream, rig.files[stream], InputOptions(), []).batch[:count]
-    daily = len(simulate(stream, START, START + 86_400, scale=3))
-    return simulate(stream, START, START + 86_400 * 1.5 * count / daily, scale=3)[:count]
+class Alone:
+    """The model by itself, timed on each round right after the worker, so that both meet the same machine."""
 
+    def __init__(self, work, batch):
+        self.model, self.batch, self.costs = work.model(), batch, []
 
-def model_alone(rig, pipeline, batch):
-    model, costs = new_model(pipeline, settings.load(path=Path(os.devnull))), []
-    for start, stop in pairwise(np.linspace(0, len(batch), rig.repeats + 2).astype(int).tolist()):
+    def learn(self, start, stop):
         began = time.process_time()
         for first in range(start, stop, 2000):
-            model.learn(batch[first : min(stop, first + 2000)])
-        costs.append((time.process_time() - began) / (stop - start) * 1e6)
-    return costs[1:]
+            self.model.learn(self.batch[first : min(stop, first + 2000)])
+        if start:
+            self.costs.append((time.process_time() - began) / (stop - start) * 1e6)
+
+
+def answer_times(work, model, worker, queries):
+    """Median milliseconds, in Python and over HTTP."""
+    direct = []
+    for query in (parse_query(work.pipeline, query) for query in queries):
+        began = time.monotonic()
+        model.answer(query)
+        direct.append(time.monotonic() - began)
+    served = asyncio.run(ask([worker], work.name, queries, lambda delays: len(delays) < len(queries)))
+    return [f"{statistics.median(seconds) * 1000:.2f}" for seconds in (direct, served)]
 
 
 def run_cost(system, name, lines):
@@ -58,16 +64,24 @@ def run_cost(system, name, lines):
 
 def each_pipeline(rig):
     rows = []
-    for name in pipelines.BUILT_IN:
-        pipeline = pipelines.load(name)
-        batch = events(rig, stream := pipeline.streams[0])
-        alone, lines = model_alone(rig, pipeline, batch), encode(stream, batch)
-        keys = getattr(batch, {"readings": "sensor", "gps": "vehicle"}.get(stream, "user"))
+    for work in (Workload(rig, name) for name in rig.chosen()):
+        batch = work.events(work.usual_count)
+        alone, records = Alone(work, batch), work.records(batch)
         with rig.system() as system:
-            whole = rig.measure_headrace(system, name, stream, list(zip(keys, lines, strict=True)))
-            added, by_run = whole.cost - statistics.median(alone), run_cost(system, name, lines)
-        rows.append([name, spread(alone), f"{by_run:.1f}", *whole.cells(), f"{added:.1f}"])
-    table("Each pipeline", ["", "Model alone, µs", "`run`, µs", *Rounds.HEADING, "Added, µs"], rows)
+            whole = rig.measure_headrace(system, work.name, work.stream, records, between=alone.learn)
+            answers = answer_times(work, alone.model, system.workers[0], work.queries(records[-10_000:], 100))
+            by_run = run_cost(system, work.name, [line for _, line in records])
+        added = spread(np.subtract(whole.cpu, alone.costs), ".1f")
+        rows.append([work.name, spread(alone.costs), f"{by_run:.1f}", *whole.cells(), added, *answers])
+    heading = [
+        "Model alone, µs",
+        "`run`, µs",
+        *Rounds.HEADING,
+        "Added, µs",
+        "Query in Python, ms",
+        "Over HTTP",
+    ]
+    table("Each pipeline", ["", *heading], rows)
 
 
 def scale(rig):

@@ -14,6 +14,7 @@ import numpy as np
 import psutil
 from confluent_kafka import Producer
 
+from headrace.pipelines import BUILT_IN
 from headrace.servers.local import LocalServers
 from headrace.testing.system import System
 
@@ -78,6 +79,10 @@ class Rig:
     events: int
     repeats: int
     files: dict
+    pipelines: list
+
+    def chosen(self, *extra):
+        return [name for name in (*extra, *BUILT_IN) if name in self.pipelines]
 
     @contextmanager
     def system(self):
@@ -88,10 +93,11 @@ class Rig:
                 worker.stop()
             system.workers.clear()
 
-    def measure(self, topic, records, pids, wait_until_done):
+    def measure(self, topic, records, pids, wait_until_done, between=None):
         """Time a running processor on `records`, cut into rounds. The first warms it up and is not counted.
 
         A round is produced in one transaction, so it appears at once, as a backlog, with no producer at work.
+        `between` is called after each, outside the timing.
         """
         settings = {"transactional.id": topic, "transaction.timeout.ms": 600_000, "linger.ms": 50}
         producer = Producer({"bootstrap.servers": self.servers.kafka.address, **settings})
@@ -109,11 +115,13 @@ class Rig:
             wait_until_done(stop)
             rate = (stop - start) / (time.monotonic() - began)
             used = [sum(map(cpu_seconds, group)) - was for group, was in zip(watched, before, strict=True)]
+            if between:
+                between(start, stop)
             figures.append([*(seconds / (stop - start) * 1e6 for seconds in used), rate])
         return Rounds(*zip(*figures[1:], strict=True))
 
-    def measure_headrace(self, system, pipeline, stream, records, workers=1):
+    def measure_headrace(self, system, pipeline, stream, records, workers=1, between=None):
         system.create_topic(system.topic(stream), PARTITIONS)
         running = [system.up(pipeline) for _ in range(workers)]
         pids = [worker.process.pid for worker in running]
-        return self.measure(system.topic(stream), records, pids, lambda _: system.drain(pipeline))
+        return self.measure(system.topic(stream), records, pids, lambda _: system.drain(pipeline), between)

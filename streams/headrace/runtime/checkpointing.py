@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import math
+import random
 import time
 from collections.abc import Callable
 from functools import partial
@@ -18,8 +19,9 @@ from headrace.tables.checkpoints import LARGEST_CHANGE, Checkpoints, ConflictErr
 from headrace_models.model import Model, Rows
 from headrace_models.regions import Regions
 
-_LEAST_GAP = 1.0
-_CPU_SHARE = 0.07
+_LEAST_GAP, _USUAL_GAP = 1.0, 5.0
+_USUAL_SHARE, _MOST_SHARE = 0.015, 0.07
+"""Of the worker's time, for all of its checkpoints. They get more only to keep the usual gap."""
 _SLOW_SECONDS = 0.01
 log = logging.getLogger(__name__)
 
@@ -33,6 +35,7 @@ class Checkpointer:
         self._table_known = False
         self._tried_at, self._saved_at = time.monotonic() - _LEAST_GAP, time.monotonic()
         self._cost = math.inf
+        self._jitter = 1.0
         self.stored_bytes = 0
         self.trouble: str | None = None
 
@@ -79,8 +82,8 @@ class Checkpointer:
 
     def due_in(self, events: int) -> float:
         """Seconds until the next checkpoint, or until the next look at whether Redis still has the last."""
-        # The worker's checkpoints together get a fixed share of its time.
-        gap = max(_LEAST_GAP, sum(self._post.checkpoint_costs.values()) / _CPU_SHARE)
+        cost = sum(self._post.checkpoint_costs.values())
+        gap = max(_LEAST_GAP, min(cost / _USUAL_SHARE, _USUAL_GAP), cost / _MOST_SHARE) * self._jitter
         gap = gap if self.lacks(events) and not self.trouble else max(gap, IDLE_SECONDS)
         left = self._tried_at + gap - time.monotonic()
         return left if left > 0.01 else 0
@@ -102,7 +105,8 @@ class Checkpointer:
                     "%s shard %d cannot checkpoint, and will try again: %s", *self._name, cause(error)
                 )
             self.trouble = f"cannot checkpoint: {cause(error)}"[:300]
-        self._tried_at = time.monotonic()
+        # Shards that checkpoint in step would hold up queries together.
+        self._tried_at, self._jitter = time.monotonic(), random.uniform(1, 1.5)
         return not self.trouble
 
     async def _save(self, model: Model, position: int, events: int) -> None:

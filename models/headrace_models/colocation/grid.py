@@ -136,12 +136,6 @@ def gather(grid: Grid, x: float, y: float, z: float, radius: float) -> int:
     return count
 
 
-@kernel
-def sites_near(grid: Grid, lat: float, lon: float) -> NDArray[np.int32]:
-    x, y, z = point(lat, lon)
-    return grid.found[: gather(grid, x, y, z, grid.reach)]
-
-
 @borrowing_inline
 def crowding(grid: Grid, marks: NDArray[np.int32], instance: Any) -> tuple[int, int]:
     """The sites within reach of an instance, and the categories other than its own within half of that.

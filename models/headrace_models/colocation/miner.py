@@ -17,13 +17,11 @@ from headrace_models.colocation.counts import (
     total_utility,
     watch_afresh,
 )
-from headrace_models.colocation.grid import SITE, new_grid, sites_near
+from headrace_models.colocation.grid import SITE, new_grid
 from headrace_models.colocation.messages import ColocationSettings
 from headrace_models.geography import chord
 from headrace_models.state import grown
 
-Site = tuple[int, float, float]
-"""A category's slot, a latitude and a longitude."""
 _SMALLEST_TABLE = 1024
 _FLOOR = 0.85
 
@@ -97,13 +95,6 @@ class Miner:
         copy_patterns(old, new)
         self.mine = self.mine._replace(table=new)
         self._watch_afresh()
-
-    def neighbours(self, site: Site, categories: list[int]) -> list[Site]:
-        """Those of some categories, sorted."""
-        grid = self.mine.grid
-        near = grid.sites[sites_near(grid, *site[1:])]
-        near = near[(near["category"][:, None] == categories).any(axis=1)]
-        return sorted(near[["category", "lat", "lon"]].tolist())
 
     def scale(self) -> Scale:
         """The present populations, with the measure and threshold of the settings."""

@@ -1,11 +1,12 @@
 """When a shard's model goes to Redis, and whether what is there may be used."""
 
 import asyncio
+import contextlib
 import logging
 import math
 import random
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable, Iterator
 from functools import partial
 from typing import Any
 
@@ -36,6 +37,7 @@ class Checkpointer:
         self._tried_at, self._saved_at = time.monotonic() - _LEAST_GAP, time.monotonic()
         self._cost = math.inf
         self._jitter = 1.0
+        self._sending: asyncio.Task[None] | None = None
         self.stored_bytes = 0
         self.trouble: str | None = None
 
@@ -82,6 +84,8 @@ class Checkpointer:
 
     def due_in(self, events: int) -> float:
         """Seconds until the next checkpoint, or until the next look at whether Redis still has the last."""
+        if self._sending and not self._sending.done():
+            return _LEAST_GAP
         cost = sum(self._post.checkpoint_costs.values())
         gap = max(_LEAST_GAP, min(cost / _USUAL_SHARE, _USUAL_GAP), cost / _MOST_SHARE) * self._jitter
         gap = gap if self.lacks(events) and not self.trouble else max(gap, IDLE_SECONDS)
@@ -92,13 +96,31 @@ class Checkpointer:
         """For how long Redis has lacked some of what the model knows."""
         return max(0.1, round(time.monotonic() - self._saved_at, 1)) if self.lacks(events) else 0
 
-    async def keep(self, model: Model, position: int, events: int, now: bool) -> bool:
-        """Checkpoint if it is time to. A failure costs nothing but a longer replay, so the shard goes on."""
-        if not now and self.due_in(events):
-            return False
+    async def keep(self, model: Model, position: int, events: int, closing: bool) -> None:
+        """Checkpoint if it is time to. The shard waits while rows are taken, but not while they are sent."""
+        if closing or (self._sending and self._sending.done()):
+            await self._sent()
+        if closing or not self.due_in(events):
+            with self._tolerating_failure():
+                await self._begin(model, position, events)
+        if closing:
+            await self._sent()
+
+    async def _sent(self) -> None:
+        if self._sending:
+            await self._sending
+            self._sending = None
+
+    def close(self) -> None:
+        if self._sending:
+            self._sending.cancel()
+        self._post.checkpoint_costs.pop(self._name, None)
+
+    @contextlib.contextmanager
+    def _tolerating_failure(self) -> Iterator[None]:
+        """It costs nothing but a longer replay."""
         try:
-            await self._save(model, position, events)
-            self.trouble, self._saved_at = None, time.monotonic()
+            yield
         except (RedisError, ConflictError) as error:
             if not self.trouble:
                 log.warning(
@@ -107,15 +129,15 @@ class Checkpointer:
             self.trouble = f"cannot checkpoint: {cause(error)}"[:300]
         # Shards that checkpoint in step would hold up queries together.
         self._tried_at, self._jitter = time.monotonic(), random.uniform(1, 1.5)
-        return not self.trouble
 
-    async def _save(self, model: Model, position: int, events: int) -> None:
+    async def _begin(self, model: Model, position: int, events: int) -> None:
         found = await self._checkpoints.stamp()
         intact = found is not None and found == self._base
         if found and (found.life, found.position) > (self._life, position):
             raise ConflictError("Redis holds a newer checkpoint")
         if found and intact and found.position == position and self._table_known:
             self._post.checkpoint_costs.pop(self._name, None)
+            self.trouble, self._saved_at = None, time.monotonic()
             return
         self._base = None  # Taking the changes clears them, so a failure from here on calls for all rows.
         slow, self._cost = self._cost > _SLOW_SECONDS, 0
@@ -134,9 +156,16 @@ class Checkpointer:
             fixed_settings={region: self._fixed_settings(region) for region in regions},
         )
         self._post.checkpoint_costs[self._name] = self._cost
-        await self._checkpoints.save(stamp, found, rows, not intact, table, whole_table)
-        self._base, self._table_known = stamp, True
-        self.stored_bytes = await self._checkpoints.bytes_used()
+        save = partial(self._checkpoints.save, stamp, found, rows, not intact, table, whole_table)
+        self._sending = asyncio.create_task(self._send(save, stamp))
+
+    async def _send(self, save: Callable[[], Awaitable[None]], stamp: Stamp) -> None:
+        taken_at = time.monotonic()
+        with self._tolerating_failure():
+            await save()
+            self._base, self._table_known, self.trouble, self._saved_at = stamp, True, None, taken_at
+            self._post.feeder.forget_before(stamp.position)
+            self.stored_bytes = await self._checkpoints.bytes_used()
 
     async def _take(self, source: Callable[[bool], Rows], everything: bool, on_thread: bool) -> Rows:
         """Nothing changes the model meanwhile, so a large one can be read on a thread while queries go on."""

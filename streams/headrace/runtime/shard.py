@@ -12,13 +12,13 @@ from headrace.errors import HeadraceError
 from headrace.inputs.encoding import encode
 from headrace.kafka.batches import BATCH_BYTES
 from headrace.kafka.outbox import Outbox
-from headrace.kafka.reader import EARLIEST, OutOfRangeError
+from headrace.kafka.reader import EARLIEST, OutOfRangeError, Reader
 from headrace.publishing import publish
 from headrace.queries import answer_line, error_line, parse_query, query_id
 from headrace.runtime import blocks
 from headrace.runtime.blocks import Events, Question
 from headrace.runtime.checkpointing import Checkpointer
-from headrace.runtime.job import IDLE_SECONDS, Fetch, Job
+from headrace.runtime.job import IDLE_SECONDS, Fetch, Job, Post
 from headrace.runtime.progress import FIRST_SHARD, INTAKE, IntakeProgress, Journal, ShardProgress
 from headrace.runtime.rejections import Refusal
 from headrace.tables.relay import Reply
@@ -33,13 +33,16 @@ class Shard(Job[ShardProgress]):
     progress_type = ShardProgress
     first_journal = FIRST_SHARD
 
+    def __init__(self, post: Post, reader: Reader, progress: ShardProgress) -> None:
+        super().__init__(post, reader, progress)
+        assert post.shard is not None
+        self._number = post.shard
+        self.checkpointer = Checkpointer(post, self._number, progress.life)
+
     async def restore(self) -> None:
-        assert self.post.shard is not None
-        self._number = self.post.shard
         self._partition = TopicPartition(self.topics.shards, self._number)
         self._published = self.progress.positions.get(self._partition, 0)
         """The output of everything before this offset is in Kafka already."""
-        self.checkpointer = Checkpointer(self.post, self._number, self.progress.life)
         self.model, stamp = await self.checkpointer.restore(self._published)
         self._position, self._events = (stamp.position, stamp.events) if stamp else (self.progress.origin, 0)
         self._owed: int | None = None
@@ -157,8 +160,8 @@ class Shard(Job[ShardProgress]):
         if self._produced < math.inf:
             metrics.LATENCY.labels(self.pipeline.name).observe(max(0, time.time() - self._produced))
             self._produced = math.inf
-        if self.ready and await self.checkpointer.keep(self.model, self._position, self._events, closing):
-            self.post.feeder.forget_before(self._position)
+        if self.ready:
+            await self.checkpointer.keep(self.model, self._position, self._events, closing)
         self.note = self.checkpointer.trouble
 
     @property
@@ -167,4 +170,4 @@ class Shard(Job[ShardProgress]):
 
     def close(self) -> None:
         super().close()
-        self.post.checkpoint_costs.pop((self.pipeline.name, self.post.shard or 0), None)
+        self.checkpointer.close()

@@ -42,11 +42,9 @@ def large_state(rig):
             return asyncio.run(client.status(system.config)).pipelines[0].jobs
 
         system.create_topic(system.topic("readings"), PARTITIONS)
-        values, first = [value for _, value in readings(8 * SENSORS, SENSORS)], system.up("sensors")
-        rows = []
-        for title, part in [("New sensors", values[: 4 * SENSORS]), ("More readings", values[4 * SENSORS :])]:
-            system.send("readings", part)
-            rows.append([f"{title}, until all is in Redis", *probed(first, checkpoint_all)])
+        values, first = [value for _, value in readings(4 * SENSORS, SENSORS)], system.up("sensors")
+        system.send("readings", values)
+        rows = [["Four readings of each, until all is in Redis", *probed(first, checkpoint_all)]]
         first.process.kill()
         second = system.up("sensors", wait=False)
         wait_for(lambda: "Kafka is at" in second.log.read_text())

@@ -15,11 +15,13 @@ from redis.exceptions import RedisError
 
 from headrace.errors import HeadraceError, cause
 from headrace.learning import new_model
-from headrace.runtime.job import IDLE_SECONDS, Post
+from headrace.runtime.job import Post
 from headrace.tables.checkpoints import LARGEST_CHANGE, Checkpoints, ConflictError, Stamp, size
 from headrace_models.model import Model, Rows
 from headrace_models.regions import Regions
 
+RESTING_SECONDS = 10.0
+"""How often a shard with nothing to do looks whether Redis still has its checkpoint."""
 _LEAST_GAP, _USUAL_GAP = 1.0, 5.0
 _USUAL_SHARE, _MOST_SHARE = 0.015, 0.07
 """Of the worker's time, for all of its checkpoints. They get more only to keep the usual gap."""
@@ -37,6 +39,8 @@ class Checkpointer:
         self._tried_at, self._saved_at = time.monotonic() - _LEAST_GAP, time.monotonic()
         self._cost = math.inf
         self._jitter = 1.0
+        self._news_of_large_change = math.inf
+        """So many events once changed too much for one transaction, so all rows are taken straight away."""
         self._sending: asyncio.Task[None] | None = None
         self.stored_bytes = 0
         self.trouble: str | None = None
@@ -87,8 +91,8 @@ class Checkpointer:
         if self._sending and not self._sending.done():
             return _LEAST_GAP
         cost = sum(self._post.checkpoint_costs.values())
-        gap = max(_LEAST_GAP, min(cost / _USUAL_SHARE, _USUAL_GAP), cost / _MOST_SHARE) * self._jitter
-        gap = gap if self.lacks(events) and not self.trouble else max(gap, IDLE_SECONDS)
+        gap = max(min(max(_LEAST_GAP, cost / _USUAL_SHARE), _USUAL_GAP) * self._jitter, cost / _MOST_SHARE)
+        gap = gap if self.lacks(events) and not self.trouble else max(gap, RESTING_SECONDS)
         left = self._tried_at + gap - time.monotonic()
         return left if left > 0.01 else 0
 
@@ -139,12 +143,19 @@ class Checkpointer:
             self._post.checkpoint_costs.pop(self._name, None)
             self.trouble, self._saved_at = None, time.monotonic()
             return
+        news = events - found.events if found else 0
         self._base = None  # Taking the changes clears them, so a failure from here on calls for all rows.
         slow, self._cost = self._cost > _SLOW_SECONDS, 0
         whole_table = not (intact and self._table_known)
+        intact = intact and news < self._news_of_large_change
         rows = await self._take(model.rows, not intact, slow)
         if intact and size(rows.values()) > LARGEST_CHANGE:
-            rows, intact = await self._take(model.rows, True, slow), False
+            del rows
+            rows, intact, self._news_of_large_change = (
+                await self._take(model.rows, True, slow),
+                False,
+                max(1, news),
+            )
         # A region's table is small, and may be made with the scratch space that its queries use.
         table = await self._take(partial(_table, model), whole_table, slow and not isinstance(model, Regions))
         regions = model.names() if isinstance(model, Regions) else [""]

@@ -23,7 +23,7 @@ from headrace.runtime.progress import Journal
 from headrace.tables.reports import JobReport, State
 
 Agent = Callable[[Job[Any], Fetch, Outbox], Awaitable[None]]
-_QUIET_COMMIT_SECONDS = 4
+_QUIET_COMMIT_SECONDS = 9
 _SHOW_OFFSETS_SECONDS = 4
 _STOPPED_RETRY_SECONDS = 10
 log = logging.getLogger(__name__)

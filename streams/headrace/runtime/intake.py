@@ -106,7 +106,9 @@ class Intake(Job[IntakeProgress]):
         ticking = self._has_timeouts and (
             self.progress.delay is not None or self._told != self.progress.clock
         )
-        wait = 0 if behind else _TICK_SECONDS if ticking else IDLE_SECONDS
+        # The longer a stream has been quiet, the less a second matters to a time-out.
+        tick = max(_TICK_SECONDS, (time.monotonic() - self._heard_at) / 5)
+        wait = 0 if behind else min(tick, IDLE_SECONDS) if ticking else IDLE_SECONDS
         try:
             return await self.reader.fetch(wanted, wait, max(_ROUND_BYTES // len(self._lanes), 128 << 10))
         except OutOfRangeError as error:

@@ -17,8 +17,8 @@ from headrace.publishing import publish
 from headrace.queries import answer_line, error_line, parse_query, query_id
 from headrace.runtime import blocks
 from headrace.runtime.blocks import Events, Question
-from headrace.runtime.checkpointing import Checkpointer
-from headrace.runtime.job import IDLE_SECONDS, Fetch, Job, Post
+from headrace.runtime.checkpointing import RESTING_SECONDS, Checkpointer
+from headrace.runtime.job import Fetch, Job, Post
 from headrace.runtime.progress import FIRST_SHARD, INTAKE, IntakeProgress, Journal, ShardProgress
 from headrace.runtime.rejections import Refusal
 from headrace.tables.relay import Reply
@@ -52,7 +52,7 @@ class Shard(Job[ShardProgress]):
 
     async def fetch(self) -> Fetch:
         # A checkpoint that is overdue is waiting for a quiet commit, and fetching without a pause would spin.
-        wait = min(IDLE_SECONDS, self.checkpointer.due_in(self._events) or 1) if self.ready else 0
+        wait = min(RESTING_SECONDS, self.checkpointer.due_in(self._events) or 1) if self.ready else 0
         try:
             return await self.reader.fetch({self._partition: self._position}, wait, _FETCH_BYTES)
         except OutOfRangeError as error:

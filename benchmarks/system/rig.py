@@ -1,5 +1,6 @@
 """Servers, inputs and stopwatches that every benchmark uses."""
 
+import asyncio
 import statistics
 import tempfile
 import time
@@ -14,7 +15,11 @@ import numpy as np
 import psutil
 from confluent_kafka import Producer
 
-from headrace.pipelines import BUILT_IN
+from headrace import pipelines
+from headrace.kafka.connection import connect
+from headrace.kafka.reader import Reader
+from headrace.kafka.topics import Topics
+from headrace.runtime.progress import FIRST_SHARD, INTAKE
 from headrace.servers.local import LocalServers
 from headrace.testing.system import System
 
@@ -79,10 +84,10 @@ class Rig:
     events: int
     repeats: int
     files: dict
-    pipelines: list
+    names: list
 
     def chosen(self, *extra):
-        return [name for name in (*extra, *BUILT_IN) if name in self.pipelines]
+        return [name for name in (*extra, *pipelines.BUILT_IN) if name in self.names]
 
     @contextmanager
     def system(self):
@@ -124,4 +129,25 @@ class Rig:
         system.create_topic(system.topic(stream), PARTITIONS)
         running = [system.up(pipeline) for _ in range(workers)]
         pids = [worker.process.pid for worker in running]
-        return self.measure(system.topic(stream), records, pids, lambda _: system.drain(pipeline), between)
+        topic = Topics.of(system.config, pipelines.load(pipeline).name).progress
+
+        def wait_until_done(count):
+            asyncio.run(asyncio.wait_for(committed(system.config.deployment, topic, count), 600))
+
+        return self.measure(system.topic(stream), records, pids, wait_until_done, between)
+
+
+async def committed(deployment, topic, count):
+    """Wait until the shards have committed `count` events. `drain` would keep the broker busy."""
+    async with connect(deployment) as kafka:
+        reader, latest = Reader(kafka), {}
+        positions = dict.fromkeys(reader.partitions(topic), 0)
+        while True:
+            for partition, fetched in (await reader.fetch(positions, 2)).items():
+                positions[partition] = fetched.position
+                if fetched.records:
+                    latest[partition.partition] = msgspec.json.decode(fetched.records[-1].value)
+            shards = [latest[FIRST_SHARD + shard]["read"] for shard in range(PARTITIONS)]
+            if latest[INTAKE]["read"] >= count and shards == latest[INTAKE]["sent"]:
+                return
+            await asyncio.sleep(0.01)

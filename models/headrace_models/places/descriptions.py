@@ -100,6 +100,8 @@ class Descriptions:
     def add(self, slot: int, name: str | None, text: str | None, rating: float) -> bool:
         """Whether anything changed. The text of someone who disliked the venue is no description of it."""
         old = self[slot]
+        if not text and name == old.name:
+            return False
         rating = _UNRATED if rating != rating else rating
         sentences = _with_text(old.sentences, text, rating) if text and rating >= 2 else old.sentences
         new = Texts(name[:_NAME_LENGTH] if name else old.name, sentences)

@@ -56,10 +56,12 @@ class Memory:
         checkins["time"], checkins["rating"] = batch.time, batch.rating
         checkins["lat"], checkins["lon"] = batch.lat, batch.lon
         checkins["minute"] = local_seconds(batch.time, timezone) // 60
-        checkins["venue"] = venues = list(map(self.venues.slot, batch.venue.tolist()))
-        checkins["user"] = list(map(self.users.slot, batch.user.tolist()))
-        checkins["category"] = list(map(self.categories.slot, batch.category.tolist()))
-        written = zip(venues, batch.name.tolist(), batch.text.tolist(), batch.rating.tolist(), strict=True)
+        checkins["venue"] = venues = self.venues.slots_of(batch.venue.tolist())
+        checkins["user"] = self.users.slots_of(batch.user.tolist())
+        checkins["category"] = self.categories.slots_of(batch.category.tolist())
+        written = zip(
+            venues.tolist(), batch.name.tolist(), batch.text.tolist(), batch.rating.tolist(), strict=True
+        )
         changed = {
             row: self.descriptions[slot]
             for row, (slot, name, text, rating) in enumerate(written)

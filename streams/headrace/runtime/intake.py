@@ -33,7 +33,7 @@ from headrace_models.model import Model
 
 _ROUND_SECONDS = 0.05
 """The least time between commits. They cost as much as a few hundred events, in every shard."""
-_ROUND_BYTES = 4 << 20
+_ROUND_BYTES = 8 << 20
 _DECODED_A_SECOND = 700_000
 _MOST_DECODED = 3000
 """The objects of more records than this would not stay in the cache."""

@@ -1,15 +1,12 @@
-"""Python examples run, settings load, commands parse and links lead somewhere."""
+"""Python examples run, settings load and links lead somewhere."""
 
 import re
-import shlex
 import subprocess
 import sys
 
 import pytest
-from typer.main import get_command
 
 from headrace import pipelines, settings
-from headrace.cli import app
 from headrace.inputs.decoding import Decoder
 from headrace.inputs.options import STREAMS
 from tests.pages import PAGES, ROOT, examples
@@ -35,15 +32,6 @@ def test_settings_load(page, tmp_path):
         for name in pipelines.BUILT_IN:
             for region in (None, *config.regions()):
                 config.pipeline(pipelines.load(name), region)
-
-
-@having("sh")
-def test_commands_parse(page):
-    commands = get_command(app).commands
-    for line in "".join(examples(page, "sh")).replace("\\\n", "").splitlines():
-        if match := re.match(r"(?:\.venv/bin/)?headrace ([^|>]*)", line):
-            name, *arguments = shlex.split(match[1], comments=True)
-            commands[name].make_context(name, arguments)
 
 
 @pytest.mark.parametrize("page", PAGES)

@@ -37,7 +37,7 @@ _ROUND_BYTES = 8 << 20
 _DECODED_A_SECOND = 700_000
 _MOST_DECODED = 3000
 """The objects of more records than this would not stay in the cache."""
-_TICK_SECONDS = 2.0
+_TICK_SECONDS, _RARE_TICK_SECONDS = 2.0, 120.0
 _METADATA_SECONDS = 4.0
 
 
@@ -72,7 +72,7 @@ class Intake(Job[IntakeProgress]):
         self._has_timeouts = self.pipeline.model.advance is not Model.advance
         self._told: float | None = None
         self._round_at = self._told_at = self._metadata_at = 0.0
-        self._heard_at = time.monotonic()
+        self._heard_at = self._told_all_at = time.monotonic()
         self._produced = math.inf
         self.progress.sent = self.progress.sent or [0] * self.post.shards
         await self._find_partitions()
@@ -204,8 +204,11 @@ class Intake(Job[IntakeProgress]):
         if progress.delay is not None and not self.lag and now - self._heard_at > _TICK_SECONDS / 2:
             progress.clock = max(progress.clock, time.time() - max(progress.delay, 0) - _TICK_SECONDS / 2)
         if progress.clock != self._told:
+            # A shard that was sent no event has no time-outs either, unless its state was adopted.
+            if to_all := now - self._told_all_at > _RARE_TICK_SECONDS:
+                self._told_all_at = now
             for shard, sent in enumerate(progress.sent):
-                if sent:  # Nothing can time out in a shard that has had no event.
+                if sent or to_all:
                     outbox.add(self._shard(shard), [blocks.encode(Tick(sent, progress.clock))])
             self._told, self._told_at = progress.clock, now
 

@@ -79,6 +79,7 @@ class Shard(Job[ShardProgress]):
                 if live:
                     line = self.answer(block.query, BATCH_BYTES)[1]
                     outbox.add(self.results_partition(self._number), [line], [block.key.encode()])
+                    await self.post.turns.wait()
             else:
                 outcome = self.model.advance(block.clock)
                 if live:

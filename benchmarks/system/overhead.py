@@ -6,6 +6,7 @@ import statistics
 import subprocess
 import tempfile
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -97,7 +98,12 @@ def scale(rig):
         with rig.system() as system:
             records = readings(rig.events * (rig.repeats + 1), sensors)
             rows.append([name, *rig.measure_headrace(system, pipeline, "readings", records, workers).cells()])
-    table("Keys and workers", ["", *Rounds.HEADING], rows)
+    for size in (1, 20):
+        with rig.system() as system:
+            records = readings(rig.events * (rig.repeats + 1) // 10)
+            rounds = replace(rig, producer_batch=size).measure_headrace(system, MEAN, "readings", records)
+            rows.append([f"Mean, from a producer with batches of {size}", *rounds.cells()])
+    table("Keys, workers and batches", ["", *Rounds.HEADING], rows)
 
 
 def start_and_rest(rig):

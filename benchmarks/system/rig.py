@@ -85,6 +85,7 @@ class Rig:
     repeats: int
     files: dict
     names: list
+    producer_batch: int = 10_000
 
     def chosen(self, *extra):
         return [name for name in (*extra, *pipelines.BUILT_IN) if name in self.names]
@@ -105,6 +106,7 @@ class Rig:
         `between` is called after each, outside the timing.
         """
         settings = {"transactional.id": topic, "transaction.timeout.ms": 600_000, "linger.ms": 50}
+        settings["batch.num.messages"] = self.producer_batch
         producer = Producer({"bootstrap.servers": self.servers.kafka.address, **settings})
         producer.init_transactions()
         watched, figures = [pids, [self.servers.kafka.keeper.pid], [self.servers.redis.keeper.pid]], []

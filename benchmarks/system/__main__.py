@@ -8,7 +8,7 @@ from pathlib import Path
 from benchmarks.system import large_state, latency, overhead, peers
 from benchmarks.system.rig import ROOT, Rig
 from headrace.pipelines import BUILT_IN
-from headrace.servers.local import LocalServers
+from headrace.servers.local import QUICK_START, LocalServers
 
 PARTS = {
     "mean": peers.mean,
@@ -31,6 +31,9 @@ parser.add_argument("--file", action="append", default=[], metavar="STREAM=FILE"
 options = parser.parse_args()
 files = {stream: Path(path) for stream, path in (given.split("=", 1) for given in options.file)}
 os.environ["PYTHONPATH"] = str(ROOT)
-with tempfile.TemporaryDirectory() as folder, LocalServers(Path(folder)) as servers:
-    for part in options.only:
-        PARTS[part](Rig(servers, options.events, options.repeats, files, options.pipelines))
+with tempfile.TemporaryDirectory() as folder:
+    servers = LocalServers(Path(folder))
+    servers.kafka.java_options.remove(QUICK_START)  # As brokers in production run.
+    with servers:
+        for part in options.only:
+            PARTS[part](Rig(servers, options.events, options.repeats, files, options.pipelines))

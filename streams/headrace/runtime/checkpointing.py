@@ -151,11 +151,8 @@ class Checkpointer:
         rows = await self._take(model.rows, not intact, slow)
         if intact and size(rows.values()) > LARGEST_CHANGE:
             del rows
-            rows, intact, self._news_of_large_change = (
-                await self._take(model.rows, True, slow),
-                False,
-                max(1, news),
-            )
+            self._news_of_large_change = max(1, news)
+            rows, intact = await self._take(model.rows, True, slow), False
         # A region's table is small, and may be made with the scratch space that its queries use.
         table = await self._take(partial(_table, model), whole_table, slow and not isinstance(model, Regions))
         regions = model.names() if isinstance(model, Regions) else [""]

@@ -31,7 +31,7 @@ from headrace_models.batches import EVERY_REGION, Batch, Ints
 from headrace_models.messages import QueryError
 from headrace_models.model import Model
 
-_ROUND_SECONDS = 0.05
+_ROUND_SECONDS = 0.08
 """The least time between commits. They cost as much as a few hundred events, in every shard."""
 _ROUND_BYTES = 8 << 20
 _DECODED_A_SECOND = 700_000

@@ -20,11 +20,12 @@ _JVM_OPTIONS = [
     "-Xms256m",
     "-Xmx1g",
     "-XX:+UseSerialGC",
-    "-XX:TieredStopAtLevel=1",  # Starts in half the time, and a broker mostly moves bytes.
     "-XX:-UsePerfData",
     "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn",
     "-Dorg.slf4j.simpleLogger.log.kafka.server.KafkaRaftServer=info",
 ]
+QUICK_START = "-XX:TieredStopAtLevel=1"
+"""Java starts in half the time, and takes about 40% more CPU under load."""
 _OLD_SERVERS_SECONDS = 25
 
 
@@ -56,7 +57,7 @@ def single_node(address: str, controller: str) -> dict[str, object]:
 
 
 class Kafka(Server):
-    """One KRaft node. `properties` may be changed before a start."""
+    """One KRaft node. `properties` and `java_options` may be changed before a start."""
 
     name = "Kafka"
 
@@ -64,9 +65,10 @@ class Kafka(Server):
         super().__init__(folder, port)
         self.address, controller = f"{LOOPBACK}:{self.port}", f"{LOOPBACK}:{free_port()}"
         self.properties = single_node(self.address, controller) | {"log.dirs": folder / "data"}
+        self.java_options = [*_JVM_OPTIONS, QUICK_START]
 
     def prepare(self) -> list[str]:
-        java = [programs.java(), *_JVM_OPTIONS, "-cp", f"{programs.kafka_jars()}/*"]
+        java = [programs.java(), *self.java_options, "-cp", f"{programs.kafka_jars()}/*"]
         config = self.folder / "server.properties"
         # JSON's escapes are also those of Java's properties.
         config.write_text(

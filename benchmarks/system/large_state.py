@@ -48,6 +48,11 @@ def large_state(rig):
         first.process.kill()
         second = system.up("sensors", wait=False)
         wait_for(lambda: "Kafka is at" in second.log.read_text())
-        rows.append(["After kill -9, until ready", *probed(second, lambda: wait_for(second.ready))])
+        rows.append(
+            [
+                "After kill -9, from a new worker's connecting until ready",
+                *probed(second, lambda: wait_for(second.ready)),
+            ]
+        )
         assert "Out of the consumer group" not in first.log.read_text() + second.log.read_text()
     table(f"{SENSORS:,} sensors", ["", "Seconds", "Answers: 99%, ms", "Slowest, ms"], rows)

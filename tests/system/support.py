@@ -3,6 +3,7 @@
 import json
 import math
 import random
+import re
 from collections import defaultdict
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -101,7 +102,9 @@ def notes(worker, state):
 def wait_for_checkpoints(worker):
     def saved():
         shards = [job for job in jobs(worker) if job["kind"] == "shard"]
-        return shards and all(job["checkpoint_age"] == 0 and job["lag"] == 0 for job in shards)
+        # A status may be a second old, and so from before the events. These gauges are of this moment.
+        ages = re.findall(r"^headrace_checkpoint_age_seconds\S* (\S+)$", worker.request("/metrics")[1], re.M)
+        return shards and all(job["lag"] == 0 for job in shards) and ages == ["0.0"] * len(shards)
 
     wait_for(saved, 60)
 
